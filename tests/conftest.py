@@ -1,0 +1,50 @@
+import json
+import os
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import settings
+
+from triage.cli import main
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("seeded")
+
+
+class Triage:
+    """The real command line, run in this process."""
+
+    def __call__(self, *args, exit_code=0, stdin=None):
+        result = CliRunner().invoke(main, [str(arg) for arg in args], stdin, catch_exceptions=False)
+        assert result.exit_code == exit_code, result.output
+        return result
+
+    def json(self, *args):
+        return json.loads(self(*args, "--json").stdout)
+
+
+@pytest.fixture
+def triage(tmp_path, monkeypatch):
+    """Run commands in an empty folder of the test's own."""
+    monkeypatch.chdir(tmp_path)
+    for name in ("TRIAGE_DB", "TRIAGE_CONFIG", "GITHUB_TOKEN", "GH_TOKEN", "GITHUB_STEP_SUMMARY"):
+        monkeypatch.delenv(name, raising=False)
+    return Triage()
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Public data sets and real reports, which are kept outside the project."""
+    if not SHARED.is_dir():
+        pytest.skip("the public data sets and sample reports are not in ../shared")
+    return SHARED
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if os.environ.get("TRIAGE_TEST_NO_SKIPS") and reporter and reporter.stats.get("skipped"):
+        reporter.write_line("\nTests were skipped, and TRIAGE_TEST_NO_SKIPS allows none.")
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED

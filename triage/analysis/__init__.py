@@ -1,0 +1,1 @@
+"""Training, evaluation, rule statistics, advice and scoring."""

@@ -1,0 +1,1 @@
+"""The false-positive predictor: fitting, evaluating and scoring."""

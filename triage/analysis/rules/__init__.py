@@ -1,0 +1,1 @@
+"""What the verdicts say about each rule, and how far that can be trusted."""

@@ -1,0 +1,138 @@
+"""The per-rule results that `rules` prints and the report shows. Light to import."""
+
+from typing import Literal
+
+import msgspec
+
+from triage.stats.interval import Interval
+
+Pooling = Literal["tool_rule", "rule", "tool"]
+FlagKind = Literal["small_sample", "correlated", "confounded", "no_comparison", "weak_labels"]
+Advice = Literal["label_more", "restrict", "fix_or_disable", "keep", "watch"]
+PlaceKind = Literal["repo", "directory", "file_type", "path_kind", "diff_size"]
+
+
+class Result(msgspec.Struct, kw_only=True):
+    pass
+
+
+class RuleName(msgspec.Struct, frozen=True):
+    tool: str | None
+    rule: str | None
+
+
+class Flag(Result):
+    kind: FlagKind
+    text: str
+
+
+class Price(Result):
+    """What following the advice would have done to the findings in the window."""
+
+    false_positives_removed: int
+    real_findings_lost: int
+    projected: bool = False  # Scaled up from a random sample, rather than counted.
+
+
+class PlaceRate(Result):
+    kind: PlaceKind
+    place: str  # In words: "generated files".
+    findings: int
+    labelled: int
+    fp_rate: Interval
+    others_rate: float | None
+
+
+class PeriodRate(Result):
+    start: str  # A UTC day.
+    findings: int
+    labelled: int
+    fp_rate: Interval
+
+
+class RateChange(Result):
+    """A shift in the rate that chance does not explain."""
+
+    day: str
+    before: Interval
+    after: Interval
+    text: str
+
+
+class FeatureImportance(Result):
+    name: str
+    importance: Interval
+
+
+class RuleStats(Result):
+    tool: str | None  # None when pooled across tools, or when the input names no tool.
+    rule: str | None  # None when pooled across rules.
+    findings: int
+    labelled: int
+    false_positives: int
+    true_positives: int
+    wont_fix: int
+    fp_rate: Interval
+    dismissed_share: Interval
+    addressed_share: Interval | None  # Stands in for the rate where all verdicts are one-sided.
+    importance: Interval
+    direction: Literal["noisier", "more_reliable"] | None  # Which way the rule moves the forest.
+    excess: Interval
+    expected_rate: float | None  # Other rules' rate in the same places.
+    worse_than_context: bool
+    flags: list[Flag]
+    advice: Advice
+    advice_text: str
+    tolerance: float
+    price: Price | None
+    restrict_place: str | None
+    suspicion: float | None  # For `label_more`: 0 to 1, how likely it is to be over tolerance.
+    labels_needed: int | None  # For `label_more`: about how many more would settle it.
+    mostly_wont_fix: bool  # Right, but mostly dismissed.
+    places: list[PlaceRate]
+    features: list[FeatureImportance]  # What matters within this rule.
+    trend: list[PeriodRate]
+    change: RateChange | None
+
+
+class Remainder(Result):
+    """What one rule of a correlated pair finds that the other does not."""
+
+    findings: int
+    true_positives: int
+    false_positives: int
+
+
+class CorrelatedPair(Result):
+    first: RuleName
+    second: RuleName
+    on: Literal["lines", "prs"]
+    shared: int
+    share_of_first: float
+    share_of_second: float
+    only_first: Remainder
+    only_second: Remainder
+    text: str
+
+
+class Overview(Result):
+    findings: int
+    labelled: int
+    false_positives: int
+    true_positives: int
+    wont_fix: int
+    open: int
+    groups: int
+    uncategorised: int
+    first_day: str | None
+    last_day: str | None
+    fp_rate: Interval
+    trend: list[PeriodRate]
+    caveats: list[str]  # Such as: findings cannot be grouped, so intervals may be too narrow.
+
+
+class RuleTable(Result):
+    pooling: Pooling
+    overview: Overview
+    rules: list[RuleStats]  # Most worth acting on first; small samples never lead.
+    pairs: list[CorrelatedPair]

@@ -1,0 +1,105 @@
+"""Writing to the terminal, where other people's text must stay text."""
+
+import logging
+import re
+import sys
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import click
+
+from triage.progress import log
+
+if TYPE_CHECKING:
+    from rich.status import Status
+
+# Control characters drive the terminal, and direction overrides reorder what it shows.
+UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str, *, keep_lines: bool = False) -> str:
+    if not keep_lines:
+        text = " ".join(text.split())
+    return UNPRINTABLE.sub("\ufffd", text)
+
+
+class ProgressHandler(logging.Handler):
+    """Steps as a spinner at a terminal and as plain lines elsewhere; warnings as lines."""
+
+    spinner: "Status | None" = None
+
+    def emit(self, record: logging.LogRecord) -> None:
+        text = printable(record.getMessage())
+        if record.levelno >= logging.WARNING:
+            self.pause()
+            click.echo(f"Warning: {text}", err=True)
+        elif sys.stderr.isatty():
+            self.spin(text)
+        else:
+            click.echo(text, err=True)
+
+    def spin(self, text: str) -> None:
+        from rich.console import Console
+        from rich.text import Text
+
+        if self.spinner is None:
+            self.spinner = Console(stderr=True).status("")
+            self.spinner.start()
+        self.spinner.update(Text(text))
+
+    def pause(self) -> None:
+        if self.spinner is not None:
+            self.spinner.stop()
+            self.spinner = None
+
+
+_progress = ProgressHandler()
+
+
+@contextmanager
+def showing_progress() -> Iterator[None]:
+    log.setLevel(logging.INFO)
+    log.addHandler(_progress)
+    try:
+        yield
+    finally:
+        _progress.pause()
+        log.removeHandler(_progress)
+
+
+def say(text: str = "") -> None:
+    """Print a result on standard output."""
+    _progress.pause()
+    click.echo(printable(text, keep_lines=True))
+
+
+def print_document(text: str) -> None:
+    """Print CSV, SARIF or the like exactly, as UTF-8 whatever the locale."""
+    _progress.pause()
+    click.echo(text.encode(), nl=False)
+
+
+def print_json(document: object) -> None:
+    """Print msgspec structs, dataclasses and plain values as one JSON document."""
+    import msgspec
+
+    text = msgspec.json.format(msgspec.json.encode(document), indent=2).decode()
+    print_document(UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", text) + "\n")
+
+
+def print_table(
+    header: Sequence[str], rows: Iterable[Sequence[object]], *, numeric: Collection[str] = ()
+) -> None:
+    """Print aligned columns, one line a row. Those named in `numeric` align right."""
+    from rich.cells import cell_len
+
+    lines = [list(header)]
+    lines += [["" if cell is None else printable(str(cell)) for cell in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+
+    def pad(cell: str, name: str, width: int) -> str:
+        padding = " " * (width - cell_len(cell))
+        return padding + cell if name in numeric else cell + padding
+
+    say("\n".join("  ".join(map(pad, line, header, widths)).rstrip() for line in lines))

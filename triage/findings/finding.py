@@ -1,0 +1,56 @@
+"""One finding, as any reader yields it."""
+
+from enum import StrEnum
+
+import msgspec
+
+UNCATEGORISED = "uncategorised"
+
+
+class Verdict(StrEnum):
+    TRUE_POSITIVE = "true_positive"
+    FALSE_POSITIVE = "false_positive"
+    WONT_FIX = "wont_fix"
+
+
+class Basis(StrEnum):
+    STATED = "stated"
+    INFERRED = "inferred"
+
+
+class Finding(msgspec.Struct, kw_only=True, gc=False):
+    """Any field may be missing. Times are UTC, written `2026-03-04T05:06:07Z`."""
+
+    id: str | None = None  # The source's own id, unique within its repository and tool.
+    repo: str | None = None
+    pr: str | None = None  # "12", never "12.0" or "#12"; other spellings are kept as given.
+    tool: str | None = None
+    rule: str | None = None
+    path: str | None = None
+    line: int | None = None
+    file_type: str | None = None
+    diff_lines: int | None = None
+    confidence: float | None = None  # 0 to 1.
+    severity: str | None = None  # Lower case, in the tool's own words.
+    message: str | None = None
+    url: str | None = None
+    created_at: str | None = None
+    disposition: Verdict | None = None
+    verdict_at: str | None = None
+    verdict_basis: Basis | None = None  # A disposition without a basis is stated.
+    verdict_evidence: str | None = None
+
+    key: str | None = None  # The store-wide key, when the input came from `export` or `queue`.
+    other_ids: tuple[str, ...] = ()  # Further source ids of the same finding.
+    snippet: str | None = None  # The flagged code; tells twins apart.
+    fingerprint: str | None = None  # The scanner's; a hint only, since they collide.
+    closed: bool | None = None  # Resolved, suppressed, outdated or fixed. None: not said.
+    # The source shows the finding's whole state, so an inferred verdict it lacks is withdrawn.
+    shows_inferred: bool = False
+    one_sided: bool = False  # The verdict comes from a signal that can only ever say "real".
+    sampled: bool = False  # Drawn at random for labelling.
+    extra: dict[str, str] | None = None  # A table's other columns.
+    position: int | None = None  # The row or record number in its source, for error messages.
+
+
+FIELDS = Finding.__struct_fields__[: Finding.__struct_fields__.index("key")]

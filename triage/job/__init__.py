@@ -1,0 +1,1 @@
+"""Work that spans the stages: importing, and the scheduled run."""

@@ -1,0 +1,1 @@
+"""CSV, xlsx, SARIF and Markdown writers."""

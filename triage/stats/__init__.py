@@ -1,0 +1,1 @@
+"""Bootstrap and intervals. Knows nothing about findings."""
