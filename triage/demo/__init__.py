@@ -1,0 +1,1 @@
+"""Synthetic findings with known truth, for the demo, the tests and the benchmarks."""
