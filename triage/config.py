@@ -1,15 +1,23 @@
-"""The settings of `triage.toml`, and their defaults."""
+"""The settings of `triage.toml`, their defaults, and how the file is read."""
 
+import difflib
+import re
+import tomllib
+from datetime import date
+from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
-from msgspec import Meta
+from msgspec import Meta, field, inspect
+
+from triage.errors import TriageError
 
 Share = Annotated[float, Meta(gt=0, lt=1)]
 Count = Annotated[int, Meta(ge=1)]
+Days = Annotated[int, Meta(ge=1, le=36_500)]
 
 
-class Section(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     pass
 
 
@@ -17,17 +25,15 @@ class AnalysisSettings(Section):
     """What counts as noise, and how much of it the team accepts."""
 
     tolerance: Share = 0.5
-    tolerances: dict[str, Share] = msgspec.field(
-        default_factory=dict
-    )  # By "tool" or "tool/rule"; the closest match wins.
+    tolerances: dict[str, Share] = field(default_factory=dict)  # By "tool" or "tool/rule".
     wont_fix_is_noise: bool = False
     verdicts: Literal["all", "stated"] = "all"
-    aliases: dict[str, str] = msgspec.field(
-        default_factory=dict
-    )  # "old" or "tool/old" -> the rule's current name.
+    aliases: dict[str, str] = field(default_factory=dict)  # "old" or "tool/old" -> current name.
 
 
 class TrainSettings(Section):
+    """How the forest is fitted."""
+
     seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
     trees: Count | None = None  # None grows trees until the out-of-bag error settles.
     resamples: Annotated[int, Meta(ge=50)] = 500
@@ -45,14 +51,116 @@ class ReviewerSettings(Section):
     bots: tuple[str, ...] = ()  # Further accounts whose comments are findings.
     categories: dict[str, str] | None = None  # Topic -> pattern, in order. None: the default list.
 
+    def __post_init__(self) -> None:
+        for topic, pattern in (self.categories or {}).items():
+            try:
+                re.compile(pattern)
+            except re.error as error:
+                raise ValueError(f'"{topic}" is not a regular expression: {error}') from error
+
 
 class GitHubSettings(Section):
+    """The repositories to fetch."""
+
     repos: tuple[str, ...] = ()
     host: str = "github.com"  # Or an Enterprise Server's host name or base URL.
 
 
+class FileSource(Section):
+    """Files to ingest on each run, with the options of `triage ingest`."""
+
+    path: str  # A file, a folder or a glob pattern.
+    format: str | None = None
+    map: dict[str, str] = field(default_factory=dict)
+    repo: str | None = None
+    tool: str | None = None
+    encoding: str | None = None
+
+
+class WindowSettings(Section):
+    """Which findings are analysed."""
+
+    days: Days | None = None  # Counted back from `until`, or else from today.
+    since: date | None = None
+    until: date | None = None
+    repos: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.days and self.since:
+            raise ValueError("`days` and `since` both set where the window starts; keep one")
+        if self.since and self.until and self.since > self.until:
+            raise ValueError(f"`since` ({self.since}) is after `until` ({self.until})")
+
+
+class OutputSettings(Section):
+    """Where `triage run` writes, and how much it keeps."""
+
+    folder: str = "triage-reports"
+    keep_reports: Count = 30
+    keep_models: Count = 3
+
+
+class CheckSettings(Section):
+    """Conditions that make `triage run` exit with 3."""
+
+    max_age_days: Days | None = None
+    newly_noisy: bool = False
+
+
 class Config(Section):
-    analysis: AnalysisSettings = msgspec.field(default_factory=AnalysisSettings)
-    train: TrainSettings = msgspec.field(default_factory=TrainSettings)
-    reviewers: ReviewerSettings = msgspec.field(default_factory=ReviewerSettings)
-    github: GitHubSettings = msgspec.field(default_factory=GitHubSettings)
+    """The whole of `triage.toml`. Paths in it are relative to its folder."""
+
+    database: str = "triage.db"
+    github: GitHubSettings = field(default_factory=GitHubSettings)
+    files: tuple[FileSource, ...] = ()
+    window: WindowSettings = field(default_factory=WindowSettings)
+    analysis: AnalysisSettings = field(default_factory=AnalysisSettings)
+    train: TrainSettings = field(default_factory=TrainSettings)
+    reviewers: ReviewerSettings = field(default_factory=ReviewerSettings)
+    output: OutputSettings = field(default_factory=OutputSettings)
+    checks: CheckSettings = field(default_factory=CheckSettings)
+
+
+def load_config(path: Path) -> Config:
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        _refuse_unknown_keys(table, inspect.type_info(Config), "")
+        return msgspec.convert(table, Config)
+    except UnicodeDecodeError as error:
+        raise TriageError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+    except tomllib.TOMLDecodeError as error:
+        raise TriageError(f"{path} is not valid TOML: {error}.") from error
+    except ValueError as error:
+        raise TriageError(f"{path}: {str(error).replace('`$.', '`')}.") from error
+
+
+def _refuse_unknown_keys(value: object, kind: inspect.Type, prefix: str) -> None:
+    if isinstance(kind, inspect.VarTupleType) and isinstance(value, list):
+        for item in value:
+            _refuse_unknown_keys(item, kind.item_type, prefix)
+    elif isinstance(kind, inspect.StructType) and isinstance(value, dict):
+        known = {member.name: member.type for member in kind.fields}
+        for key, item in value.items():
+            if key not in known:
+                advice = _suggestion(key, prefix, list(known))
+                raise ValueError(f"there is no setting `{prefix}{key}`. {advice}")
+            _refuse_unknown_keys(item, known[key], f"{prefix}{key}.")
+
+
+def _suggestion(key: str, prefix: str, siblings: list[str]) -> str:
+    """Name the setting that was meant: a close one here, or the same one in another section."""
+    elsewhere = [name for name in setting_names() if name.rpartition(".")[2] == key]
+    close = [prefix + name for name in difflib.get_close_matches(key.lower(), siblings, n=1)]
+    if meant := close or elsewhere:
+        return "You may mean " + " or ".join(f"`{name}`" for name in meant)
+    return "The settings there are " + ", ".join(siblings)
+
+
+def setting_names(kind: inspect.Type | None = None, prefix: str = "") -> list[str]:
+    """Every setting's dotted name."""
+    kind = kind or inspect.type_info(Config)
+    if isinstance(kind, inspect.VarTupleType):
+        return setting_names(kind.item_type, prefix)
+    if not isinstance(kind, inspect.StructType):
+        return [prefix.rstrip(".")]
+    return [name for f in kind.fields for name in setting_names(f.type, f"{prefix}{f.name}.")]

@@ -2,28 +2,24 @@
 
 import functools
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 if TYPE_CHECKING:
-    from triage.config import Config, Section
-    from triage.findings import Window
+    from triage.config import Section
+    from triage.job.project import Project as Project
 
 Command = Callable[..., None]
 S = TypeVar("S", bound="Section")
 
+DAY = click.DateTime(["%Y-%m-%d"])
+SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
-
-
-@dataclass(frozen=True)
-class Project:
-    """The database and the settings that a command works with."""
-
-    db: Path
-    config: "Config"
 
 
 def overridden(section: S, **options: object) -> S:
@@ -37,12 +33,24 @@ def overridden(section: S, **options: object) -> S:
 def project_options(command: Command) -> Command:
     """Add `--db` and `--config`; the command receives `project: Project`."""
 
-    @click.option("--db", type=click.Path(path_type=Path), envvar="TRIAGE_DB")
+    @click.option(
+        "--db",
+        type=click.Path(dir_okay=False, path_type=Path),
+        envvar="TRIAGE_DB",
+        help="The database.  [default: TRIAGE_DB, else triage.db]",
+    )
+    @click.option(
+        "--config",
+        "config_path",
+        type=click.Path(exists=True, dir_okay=False, path_type=Path),
+        envvar="TRIAGE_CONFIG",
+        help="The settings.  [default: TRIAGE_CONFIG, else triage.toml if present]",
+    )
     @functools.wraps(command)
-    def wrapper(db: Path | None, **options: Any) -> None:
-        from triage.config import Config
+    def wrapper(db: Path | None, config_path: Path | None, **options: Any) -> None:
+        from triage.job.project import Project
 
-        command(project=Project(db or Path("triage.db"), Config()), **options)
+        command(project=Project.load(db, config_path), **options)
 
     return wrapper
 
@@ -50,23 +58,52 @@ def project_options(command: Command) -> Command:
 def analysis_options(command: Command) -> Command:
     """Add the project's options, the window and what counts as noise.
 
-    The command receives `project: Project`, its `config.analysis` overridden, and `window: Window`.
+    The command receives `project: Project`, with its settings overridden, and `window: Window`.
     """
 
     @project_options
-    @click.option("--since")
-    @click.option("--until")
-    @click.option("--repo", "repos", multiple=True)
+    @click.option("--since", type=DAY, metavar="DAY", help="The first day, as 2026-03-01 (UTC).")
+    @click.option("--until", type=DAY, metavar="DAY", help="The last day, itself included.")
+    @click.option(
+        "--repo", "repos", multiple=True, metavar="NAME", help="Only this repository. Repeatable."
+    )
+    @click.option(
+        "--tolerance",
+        type=SHARE,
+        metavar="SHARE",
+        help="The false-positive rate that a rule may have.  [default: 0.5]",
+    )
+    @click.option(
+        "--wont-fix-is-noise/--wont-fix-is-unlabelled",
+        default=None,
+        help="Count wont_fix as a false positive, or leave it out of rates (the default).",
+    )
+    @click.option(
+        "--verdicts",
+        type=click.Choice(["all", "stated"]),
+        help="Use inferred verdicts too, or only those that people stated.  [default: all]",
+    )
     @functools.wraps(command)
     def wrapper(
-        project: Project,
-        since: str | None,
-        until: str | None,
+        project: "Project",
+        since: datetime | None,
+        until: datetime | None,
         repos: tuple[str, ...],
         **options: Any,
     ) -> None:
-        from triage.findings import Window
-
-        command(project=project, window=Window(since, until, repos), **options)
+        config = project.config
+        window = config.window
+        if since:
+            window = type(window)(until=window.until, repos=window.repos)
+        try:
+            window = overridden(
+                window, since=since and since.date(), until=until and until.date(), repos=repos
+            )
+        except ValueError as error:
+            raise click.UsageError(f"{error}.") from error
+        noise = {name: options.pop(name) for name in ("tolerance", "wont_fix_is_noise", "verdicts")}
+        config = overridden(config, window=window, analysis=overridden(config.analysis, **noise))
+        project = replace(project, config=config)
+        command(project=project, window=project.window, **options)
 
     return wrapper

@@ -6,81 +6,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-NOUNS = [
-    "account",
-    "address",
-    "basket",
-    "catalogue",
-    "coupon",
-    "currency",
-    "customer",
-    "delivery",
-    "discount",
-    "invoice",
-    "ledger",
-    "locale",
-    "order",
-    "parcel",
-    "payment",
-    "payout",
-    "price",
-    "product",
-    "profile",
-    "quota",
-    "receipt",
-    "refund",
-    "region",
-    "report",
-    "review",
-    "schedule",
-    "search",
-    "shipment",
-    "stock",
-    "supplier",
-    "tax",
-    "token",
-    "voucher",
-    "wallet",
-    "warehouse",
-]
-VERBS = [
-    "apply",
-    "build",
-    "cancel",
-    "check",
-    "create",
-    "export",
-    "fetch",
-    "find",
-    "format",
-    "load",
-    "merge",
-    "parse",
-    "publish",
-    "refresh",
-    "render",
-    "reserve",
-    "resolve",
-    "retry",
-    "save",
-    "send",
-    "sync",
-    "update",
-]
-DETAILS = [
-    "batch",
-    "cache",
-    "details",
-    "draft",
-    "entry",
-    "history",
-    "items",
-    "lines",
-    "state",
-    "status",
-    "summary",
-    "totals",
-]
+NOUNS = """account address basket catalogue coupon currency customer delivery discount invoice
+ledger locale order parcel payment payout price product profile quota receipt refund region
+report review schedule search shipment stock supplier tax token voucher wallet warehouse""".split()
+VERBS = """apply build cancel check create export fetch find format load merge parse publish
+refresh render reserve resolve retry save send sync update""".split()
+DETAILS = "batch cache details draft entry history items lines state status summary totals".split()
 ROLES = ("", "_client", "_events", "_form", "_rules", "_service", "_store", "_view")
 
 FILE_STEMS = tuple(noun + role for noun in NOUNS for role in ROLES)

@@ -1,0 +1,43 @@
+"""A team's database and settings, with the paths and the window that follow from them."""
+
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, timedelta
+from pathlib import Path
+
+from triage.config import Config, load_config
+from triage.findings import Window
+
+CONFIG_NAME = "triage.toml"
+
+
+def today() -> date:
+    return datetime.now(UTC).date()
+
+
+@dataclass(frozen=True)
+class Project:
+    db: Path
+    config: Config
+    folder: Path = Path()  # What the paths in the settings are relative to.
+
+    @classmethod
+    def load(cls, db: Path | None, config_path: Path | None) -> "Project":
+        """Read the named settings, or else `triage.toml` if the current folder has one."""
+        path = config_path or Path(CONFIG_NAME)
+        config = load_config(path) if config_path or path.exists() else Config()
+        return cls(db or path.parent / Path(config.database).expanduser(), config, path.parent)
+
+    def locate(self, configured_path: str) -> Path:
+        return self.folder / Path(configured_path).expanduser()
+
+    @property
+    def window(self) -> Window:
+        settings = self.config.window
+        since, until = settings.since, settings.until
+        if settings.days:
+            since = (until or today()) - timedelta(days=settings.days - 1)
+        return Window(
+            since.isoformat() if since else None,
+            until.isoformat() if until else None,
+            tuple(sorted(set(settings.repos))),
+        )
