@@ -1,0 +1,1 @@
+"""Tables of findings: CSV, TSV, xlsx, JSON Lines and JSON arrays."""

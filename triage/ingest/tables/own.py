@@ -1,0 +1,26 @@
+"""The tables that `export` and `queue` write, which are read back without guessing."""
+
+from triage.findings import Finding
+
+# A table is an export only if it has this column, so a stranger's "key" is never taken for ours.
+EXPORT_MARKER = "triage_format"
+EXPORT_VERSION = 1
+EXTRA_PREFIX = "extra."
+NOT_EXPORTED = ("extra", "position", "shows_inferred", "verdict_only", "secondhand")
+EXPORT_FIELDS = tuple(name for name in Finding.__struct_fields__ if name not in NOT_EXPORTED)
+
+QUEUE_KEY = "triage_key"
+QUEUE_DRAW = "draw"
+QUEUE_VERDICT = "verdict"
+QUEUE_NOTE = "note"
+
+# Spreadsheets trim spaces before they look for a formula, and some accept full-width signs.
+NEEDS_ESCAPE = frozenset("=+-@'\t\r\n ＝＋－＠")
+
+
+def escaped(text: str) -> str:
+    return "'" + text if text[:1] in NEEDS_ESCAPE else text
+
+
+def unescaped(text: str) -> str:
+    return text[1:] if text[:1] == "'" and text[1:2] in NEEDS_ESCAPE else text
