@@ -1,7 +1,7 @@
 """Everything that `rules` and the report show, as plain data."""
 
 from triage.analysis.predictor.results import PredictorSummary, ScoredFinding
-from triage.analysis.rules.results import Result, RuleName, RuleTable
+from triage.analysis.rules.results import Result, RuleTable
 from triage.config import AnalysisSettings, TrainSettings
 from triage.findings import Verdict, Window
 
@@ -28,14 +28,21 @@ class Example(Result):
     url: str | None
 
 
-class RuleChanges(Result):
-    """Against an earlier report."""
+class RuleChange(Result):
+    tool: str | None
+    rule: str | None
+    text: str  # Follows the rule's name: "wrong 71% of the time, was 40%".
 
-    since: str
-    newly_noisy: list[RuleName]
-    improved: list[RuleName]
-    new: list[RuleName]
-    gone_quiet: list[RuleName]
+
+class RuleChanges(Result):
+    """Against an earlier report. Each list has the busiest rule first."""
+
+    since: str | None  # The day on which that report's data last changed.
+    window: Window  # That report's.
+    newly_noisy: list[RuleChange]
+    improved: list[RuleChange]
+    new: list[RuleChange]
+    gone_quiet: list[RuleChange]
 
 
 class Snapshot(Result):

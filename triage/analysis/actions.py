@@ -1,0 +1,200 @@
+"""The headline and the few actions that open the report and the summary, as plain sentences."""
+
+from typing import Literal
+
+from triage.analysis.rules.results import FlagKind, Price, Result, RuleStats, RuleTable
+from triage.analysis.wording import counted, percent
+
+MAX_ACTIONS = 5
+NOISY = ("fix_or_disable", "restrict")
+
+Outlook = Literal["empty", "unlabelled", "thin", "selective", "act", "undecided", "calm"]
+
+
+class Action(Result):
+    tool: str | None
+    rule: str | None
+    kind: Literal["fix_or_disable", "restrict", "reconsider"]
+    verb: str  # Goes before the rule's name: "Fix or disable".
+    text: str
+    price: Price
+
+
+class Suspect(Result):
+    """A rule that its labels cannot settle yet."""
+
+    tool: str | None
+    rule: str | None
+    text: str
+    labels_needed: int | None
+
+
+class Briefing(Result):
+    outlook: Outlook
+    headline: str
+    explanation: str  # Commands stand between backticks.
+    actions: list[Action]  # Most false positives removed first.
+    further_actions: int
+    suspects: list[Suspect]  # With `actions`, at most five in all.
+
+
+def brief(table: RuleTable) -> Briefing:
+    """What a team should know and do first, from the table of rules by tool."""
+    actions = [action for rule in table.rules if (action := _action(rule))]
+    actions.sort(key=lambda action: -action.price.false_positives_removed)
+    shown = actions[:MAX_ACTIONS]
+    outlook = _outlook(table)
+    headline, explanation = _opening(outlook, table, shown)
+    return Briefing(
+        outlook=outlook,
+        headline=headline,
+        explanation=explanation,
+        actions=shown,
+        further_actions=len(actions) - len(shown),
+        suspects=_suspects(table, outlook)[: MAX_ACTIONS - len(shown)],
+    )
+
+
+def has_flag(rule: RuleStats, kind: FlagKind) -> bool:
+    return any(flag.kind == kind for flag in rule.flags)
+
+
+def _action(rule: RuleStats) -> Action | None:
+    kind: Literal["fix_or_disable", "restrict", "reconsider"]
+    if rule.advice == "fix_or_disable":
+        kind, verb = rule.advice, "Fix or disable"
+    elif rule.advice == "restrict":
+        kind, verb = rule.advice, "Restrict"
+    elif rule.mostly_wont_fix:
+        kind, verb = "reconsider", "Reconsider"
+    else:
+        return None
+    price = rule.price or Price(
+        false_positives_removed=rule.false_positives, real_findings_lost=rule.true_positives
+    )
+    return Action(
+        tool=rule.tool, rule=rule.rule, kind=kind, verb=verb, text=rule.advice_text, price=price
+    )
+
+
+def _unsettled(table: RuleTable) -> list[RuleStats]:
+    return [rule for rule in table.rules if rule.advice == "label_more"]
+
+
+def _outlook(table: RuleTable) -> Outlook:
+    overview = table.overview
+    if not overview.findings:
+        return "empty"
+    if not overview.labelled and not overview.wont_fix:
+        return "unlabelled"
+    if any(rule.advice in NOISY for rule in table.rules):
+        return "act"
+    unsettled = _unsettled(table)
+    volume = sum(rule.findings for rule in unsettled)
+    if 2 * volume >= overview.findings:
+        few = sum(rule.findings for rule in unsettled if has_flag(rule, "small_sample"))
+        return "thin" if 2 * few >= volume else "selective"
+    return "undecided" if any(rule.advice == "watch" for rule in table.rules) else "calm"
+
+
+def _opening(outlook: Outlook, table: RuleTable, shown: list[Action]) -> tuple[str, str]:
+    findings = counted(table.overview.findings, "finding")
+    match outlook:
+        case "empty":
+            return (
+                "There are no findings to report on",
+                "Widen `--since`, `--until` or `--repo`, or add findings with `triage ingest`.",
+            )
+        case "unlabelled":
+            return (
+                "No finding has a verdict yet, so no rule can be judged",
+                f"This report shows where the {findings} came from. `triage queue` writes a "
+                "sheet of the ones most worth labelling, and `triage ingest` takes it back.",
+            )
+        case "thin":
+            return (
+                "There are too few labels to act on yet",
+                f"{_unsettled_share(table)} `triage queue` picks the findings that would "
+                "settle the most.",
+            )
+        case "selective":
+            return (
+                "The labels are too selective to act on",
+                "The findings that people chose to label may be unlike the rest. "
+                f"{_unsettled_share(table)} `triage queue` draws a random sample to settle it.",
+            )
+        case "act":
+            return _gain(table, [action for action in shown if action.kind != "reconsider"])
+        case "undecided":
+            return "No rule is clearly too noisy", _standing(table)
+        case "calm":
+            return "Every rule with enough labels is within tolerance", _standing(table)
+
+
+def _gain(table: RuleTable, actions: list[Action]) -> tuple[str, str]:
+    if not actions:  # The noisy rules are all smaller than five that people mostly dismiss.
+        return "Some rules are noisy, and larger ones are mostly dismissed", _standing(table)
+    overview = table.overview
+    removed = sum(action.price.false_positives_removed for action in actions)
+    lost = sum(action.price.real_findings_lost for action in actions)
+    opening = f"Changing {counted(len(actions), 'noisy rule')} would remove"
+    if any(action.price.projected for action in actions):
+        # A projection covers unlabelled findings too, so it is no share of the counted ones.
+        headline = f"{opening} about {counted(removed, 'false positive')}"
+        price = (
+            f"It would also lose about {counted(lost, 'real finding')}. "
+            "Both figures are scaled up from a random sample."
+        )
+    else:
+        share = percent(removed / max(overview.false_positives, 1))
+        headline = f"{opening} {share} of the false positives"
+        price = f"That is {removed:,} of the {overview.false_positives:,} found so far. " + (
+            f"It would also lose {lost:,} of the {overview.true_positives:,} real findings "
+            f"({percent(lost / overview.true_positives)})."
+            if lost
+            else "No finding known to be real would be lost."
+        )
+    if 4 * sum(rule.findings for rule in _unsettled(table)) >= overview.findings:
+        price += f" {_unsettled_share(table)}"
+    return headline, price
+
+
+def _unsettled_share(table: RuleTable) -> str:
+    unsettled = _unsettled(table)
+    if len(unsettled) == len(table.rules):
+        return "No rule can be judged yet."
+    share = percent(sum(rule.findings for rule in unsettled) / table.overview.findings)
+    return f"{counted(len(unsettled), 'rule')}, with {share} of the findings, cannot be judged yet."
+
+
+def _standing(table: RuleTable) -> str:
+    keep = sum(rule.advice == "keep" for rule in table.rules)
+    watch = sum(rule.advice == "watch" for rule in table.rules)
+    sentences = [
+        f"{counted(keep, 'rule')} can be kept." if keep else "",
+        f"{counted(watch, 'rule')} could be on either side of the tolerance." if watch else "",
+        _unsettled_share(table) if _unsettled(table) else "",
+    ]
+    return " ".join(filter(None, sentences))
+
+
+def _suspects(table: RuleTable, outlook: Outlook) -> list[Suspect]:
+    """Where labels are the obstacle, any unsettled rule; otherwise only the likely noisy."""
+    floor = 0.0 if outlook in ("unlabelled", "thin", "selective") else 0.5
+    rules = [rule for rule in _unsettled(table) if (rule.suspicion or 0.0) >= floor]
+    rules.sort(key=lambda rule: (-(rule.suspicion or 0.0) * rule.findings, -rule.findings))
+    return [
+        Suspect(
+            tool=rule.tool, rule=rule.rule, text=_evidence(rule), labels_needed=rule.labels_needed
+        )
+        for rule in rules
+    ]
+
+
+def _evidence(rule: RuleStats) -> str:
+    findings = counted(rule.findings, "finding")
+    if not rule.labelled:
+        return f"{findings}, none labelled."
+    if rule.addressed_share is not None:
+        return f"{findings}; its verdicts come from signals that can only say “real”."
+    return f"{findings}; wrong in {rule.false_positives:,} of the {rule.labelled:,} labelled."
