@@ -7,6 +7,7 @@ import msgspec
 from triage.stats.interval import Interval
 
 Pooling = Literal["tool_rule", "rule", "tool"]
+POOLINGS: tuple[Pooling, ...] = ("tool_rule", "rule", "tool")
 FlagKind = Literal["small_sample", "correlated", "confounded", "no_comparison", "weak_labels"]
 Advice = Literal["label_more", "restrict", "fix_or_disable", "keep", "watch"]
 PlaceKind = Literal["repo", "directory", "file_type", "path_kind", "diff_size"]
@@ -19,6 +20,9 @@ class Result(msgspec.Struct, kw_only=True):
 class RuleName(msgspec.Struct, frozen=True):
     tool: str | None
     rule: str | None
+
+    def __str__(self) -> str:
+        return "/".join(filter(None, (self.tool, self.rule))) or "(no tool named)"
 
 
 class Flag(Result):
@@ -73,6 +77,10 @@ class RuleStats(Result):
     true_positives: int
     wont_fix: int
     fp_rate: Interval
+    # What the advice rests on: `fp_rate` where most findings have a verdict, else a random
+    # sample's rate, else the range that holds whatever the rest turn out to be (no estimate).
+    judged_rate: Interval
+    capped: bool  # A giant group counts as 50 findings in the rates; `advice_text` says so.
     dismissed_share: Interval
     addressed_share: Interval | None  # Stands in for the rate where all verdicts are one-sided.
     importance: Interval
@@ -136,3 +144,22 @@ class RuleTable(Result):
     overview: Overview
     rules: list[RuleStats]  # Most worth acting on first; small samples never lead.
     pairs: list[CorrelatedPair]
+
+
+class RuleEffect(Result):
+    """The numbers of one rule that need a forest."""
+
+    name: RuleName
+    importance: Interval
+    direction: Literal["noisier", "more_reliable"] | None
+    excess: Interval
+    excess_p_value: float | None
+    features: list[FeatureImportance]
+
+
+class Effects(Result):
+    """Stored with a run, so a field added later needs a default."""
+
+    tool_rule: list[RuleEffect]
+    rule: list[RuleEffect]
+    tool: list[RuleEffect]

@@ -1,0 +1,89 @@
+"""Stored findings made ready for analysis: current rule names, target, groups and places."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from triage.config import AnalysisSettings
+from triage.errors import TriageError
+from triage.features.codes import names_and_codes
+from triage.features.groups import assign_groups, content_order
+from triage.features.places import place_columns
+from triage.findings import Basis, Verdict
+from triage.stats.arrays import compact
+
+# What `prepare` and the rule statistics read.
+COLUMNS = (
+    "row_id",
+    "repo",
+    "pr",
+    "tool",
+    "rule",
+    "path",
+    "line",
+    "file_type",
+    "diff_lines",
+    "message_hash",
+    "created_at",
+    "disposition",
+    "verdict_basis",
+    "one_sided",
+    "sampled",
+    "queued",
+    "closed",
+)
+
+
+def prepare(findings: pd.DataFrame, settings: AnalysisSettings) -> pd.DataFrame:
+    """The same rows in the same order, with aliases applied and these columns added.
+
+    `y` is 1 for a false positive, 0 for a real finding and NaN for any other. `wont_fix` marks
+    that verdict, `group` numbers the groups, and the rest come from `place_columns`.
+    """
+    disposition = findings["disposition"]
+    if settings.verdicts == "stated":
+        disposition = disposition.mask(findings["verdict_basis"] == Basis.INFERRED)
+    wont_fix = disposition == Verdict.WONT_FIX
+    noise = (disposition == Verdict.FALSE_POSITIVE) | (wont_fix & settings.wont_fix_is_noise)
+    renamed = findings.assign(rule=_current_names(findings, settings.aliases))
+    return renamed.assign(
+        y=np.select([noise, disposition == Verdict.TRUE_POSITIVE], [1.0, 0.0], np.nan),
+        wont_fix=wont_fix,
+        group=assign_groups(renamed),
+        **place_columns(findings),
+    )
+
+
+def training_rows(prepared: pd.DataFrame) -> pd.DataFrame:
+    """The labelled findings, in an order that does not depend on how they were stored."""
+    labelled = prepared[prepared["y"].notna()]
+    order = content_order(labelled)
+    return labelled.iloc[order[np.argsort(labelled["group"].to_numpy()[order], kind="stable")]]
+
+
+def _current_names(findings: pd.DataFrame, aliases: Mapping[str, str]) -> pd.Series:
+    if not aliases:
+        return findings["rule"]
+    tools, tool = names_and_codes(findings["tool"])
+    rules, rule = names_and_codes(findings["rule"])
+    codes, pairs = compact(tool * len(rules) + rule)
+    names = [
+        _follow(aliases, tools[pair // len(rules)], str(rules[pair % len(rules)]))
+        for pair in pairs.tolist()
+    ]
+    return pd.Series(pd.Categorical(names).take(codes), index=findings.index)
+
+
+def _follow(aliases: Mapping[str, str], tool: str | None, rule: str) -> str:
+    """The last name of a rule that may have been renamed several times."""
+    names = [rule]
+    while (name := aliases.get(f"{tool}/{rule}", aliases.get(rule, rule))) != rule:
+        if name in names:
+            circle = " -> ".join([*names, name])
+            raise TriageError(
+                f"The aliases go round in a circle: {circle}. "
+                "Keep only the entries that lead from an old name to the current one."
+            )
+        names.append(rule := name)
+    return rule

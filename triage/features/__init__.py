@@ -1,0 +1,1 @@
+"""Findings as a matrix, and the groups and places they fall in."""
