@@ -1,0 +1,28 @@
+"""One reader for each format that scanners and review bots write."""
+
+from triage.ingest.reader import Reader
+from triage.ingest.reports import (
+    code_quality,
+    codex,
+    github_alerts,
+    github_comments,
+    github_threads,
+    rdjson,
+    sarif,
+    semgrep,
+    semgrep_platform,
+    sonarqube,
+)
+
+READERS: dict[str, Reader] = {
+    "sarif": sarif,
+    "github-comments": github_comments,
+    "github-alerts": github_alerts,
+    "sonarqube": sonarqube,
+    "semgrep": semgrep,
+    "semgrep-platform": semgrep_platform,
+    "rdjson": rdjson,
+    "code-quality": code_quality,
+    "codex": codex,
+    "github-threads": github_threads,  # Last, because it searches the whole depth of a value.
+}

@@ -1,0 +1,87 @@
+"""Spellings shared by every reader, so that one finding looks the same in each format."""
+
+import re
+from typing import Any
+
+from triage.findings import Basis, Finding, Source, Verdict
+
+SEMGREP = "Semgrep"
+SEMGREP_EDITIONS = {"semgrep", "semgrep oss", "semgrep pro", "semgrep ce"}
+WITHHELD = "requires login"  # Logged-out Semgrep's stand-in for fingerprints and code.
+EVIDENCE_LENGTH = 300
+
+# SARIF links a phrase to a related location as [phrase](1). GitHub shows only the phrase.
+LOCATION_LINK = re.compile(r"\[((?:\\.|[^\[\]\\]){0,500})\]\(\d+\)")
+ESCAPED_BRACKET = re.compile(r"\\([\[\]])")
+PULL_REF = re.compile(r"refs/(?:pull|merge-requests)/(\d+)/(?:merge|head)")
+GITHUB_ITEM = re.compile(
+    r"/([^/]+/[^/]+)/(?:pulls?/(\d+)|pulls/comments/|security/code-scanning/|code-scanning/alerts/)"
+)
+REMOTE = re.compile(r"(?:\w+://[^/]+/|[^/:]+:)(.+?)(?:\.git)?/?")
+
+
+def tool_name(name: str | None) -> str | None:
+    return SEMGREP if name and name.lower() in SEMGREP_EDITIONS else name
+
+
+def scanner_message(message: str | None) -> str | None:
+    if message is None:
+        return None
+    if "[" in message:
+        message = ESCAPED_BRACKET.sub(r"\1", LOCATION_LINK.sub(r"\1", message))
+    if "\n" in message:
+        # CodeQL repeats a sentence for each data flow, and their number varies between scans.
+        message = "\n".join(dict.fromkeys(message.splitlines()))
+    return message
+
+
+def unless_withheld(value: str | None) -> str | None:
+    return None if value == WITHHELD else value
+
+
+def pr_of_ref(ref: str | None) -> str | None:
+    match = PULL_REF.fullmatch(ref or "")
+    return match[1] if match else None
+
+
+def repo_and_pr(*urls: str | None) -> tuple[str | None, str | None]:
+    """Read the address of a GitHub pull request, comment or alert, from the site or the API."""
+    matches = [match for url in urls if url and (match := GITHUB_ITEM.search(url))]
+    return (
+        next((match[1] for match in matches), None),
+        next((match[2] for match in matches if match[2]), None),
+    )
+
+
+def repo_of_remote(url: str | None) -> str | None:
+    match = REMOTE.fullmatch(url or "")
+    return match[1] if match else None
+
+
+def state(finding: Finding, verdict: Verdict, evidence: str, at: str | None) -> None:
+    """Record what a person decided."""
+    finding.disposition, finding.verdict_basis, finding.verdict_at = verdict, Basis.STATED, at
+    finding.verdict_evidence = " ".join(evidence.split())[:EVIDENCE_LENGTH]
+
+
+def infer(
+    finding: Finding, verdict: Verdict, evidence: str, at: str | None, *, one_sided: bool = False
+) -> None:
+    """Record what a signal suggests."""
+    state(finding, verdict, evidence, at)
+    finding.verdict_basis, finding.one_sided = Basis.INFERRED, one_sided
+
+
+def with_note(evidence: str, note: str | None) -> str:
+    return f"{evidence}: {note}" if note else evidence
+
+
+def count_reading(source: Source, given: Any, finding: Finding) -> None:
+    """Tally how a status was read, for `ingest --dry-run`."""
+    if finding.disposition is None:
+        reading = "closed, no verdict" if finding.closed else "no verdict"
+    elif finding.verdict_basis is Basis.INFERRED:
+        reading = f"{finding.disposition} (inferred)"
+    else:
+        reading = str(finding.disposition)
+    source.verdict_readings[str(given), reading] += 1

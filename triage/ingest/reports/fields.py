@@ -1,0 +1,84 @@
+"""Reading members of JSON that other programs wrote, where nearly any member may be missing."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from triage.ingest.reader import Record
+from triage.ingest.times import parse_time
+from triage.ingest.values import BadValue, parse_confidence, parse_count
+
+
+def dig(value: Any, *keys: str) -> Any:
+    for key in keys:
+        if not isinstance(value, dict):
+            return None
+        value = value.get(key)
+    return value
+
+
+def text(value: Any, *keys: str) -> str | None:
+    found = dig(value, *keys)
+    if isinstance(found, str):
+        return found.strip() or None
+    if isinstance(found, float) and found.is_integer():
+        return str(int(found))
+    return str(found) if type(found) is int else None
+
+
+def word(value: Any, *keys: str) -> str | None:
+    found = text(value, *keys)
+    return found and found.lower()
+
+
+def whole(value: Any, *keys: str) -> int | None:
+    """A line number, count or index. Negative numbers are how formats say "unknown"."""
+    found = dig(value, *keys)
+    if type(found) is int:
+        return found if found >= 0 else None
+    return None if found is None else parse_count(str(found))
+
+
+def moment(value: Any, *keys: str) -> str | None:
+    given = text(value, *keys)
+    # Go and .NET write the year 1 for a time that was never set.
+    return None if given is None or given.startswith("0001-") else parse_time(given)
+
+
+def confidence(value: Any) -> float | None:
+    """Rule authors write what they like here, so an unknown word is no confidence, not an error."""
+    try:
+        return None if value is None else parse_confidence(str(value))
+    except BadValue:
+        return None
+
+
+def objects(value: Any, *keys: str) -> list[Record]:
+    found = dig(value, *keys)
+    return [item for item in found if isinstance(item, dict)] if isinstance(found, list) else []
+
+
+def first(value: Any) -> Record:
+    """The object itself, or the first in a list of them, or an empty one."""
+    if isinstance(value, list) and value:
+        value = value[0]
+    return value if isinstance(value, dict) else {}
+
+
+def entries(records: Iterable[Record], key: str) -> Iterator[tuple[Record, Record]]:
+    """Each (page, entry), from pages that list entries under `key`, or from the bare entries."""
+    for record in records:
+        if key in record:
+            yield from ((record, entry) for entry in all_objects(record[key], key))
+        else:
+            yield {}, record
+
+
+def first_entry(record: Record, key: str) -> Record:
+    return first(record.get(key, record))
+
+
+def all_objects(members: Any, name: str) -> list[Record]:
+    """A list of findings, of which none may be passed over as `objects` would."""
+    if not isinstance(members, list) or not all(isinstance(item, dict) for item in members):
+        raise TypeError(f"`{name}` is not a list of objects")
+    return members

@@ -1,0 +1,89 @@
+"""GitHub code-scanning alerts."""
+
+from collections.abc import Iterable, Iterator
+
+from triage.findings import Finding, Source, Verdict
+from triage.ingest.options import ReadOptions
+from triage.ingest.reader import Record
+from triage.ingest.reports.conventions import (
+    count_reading,
+    infer,
+    pr_of_ref,
+    repo_and_pr,
+    scanner_message,
+    state,
+    tool_name,
+    with_note,
+)
+from triage.ingest.reports.fields import (
+    moment,
+    text,
+    whole,
+    word,
+)
+
+DISMISSALS = {
+    "false positive": Verdict.FALSE_POSITIVE,
+    "won't fix": Verdict.WONT_FIX,
+    "used in tests": Verdict.WONT_FIX,
+    "mitigated": Verdict.WONT_FIX,
+}
+# What the dismiss-alerts action writes when it copies a suppression, which is no verdict.
+COPIED_SUPPRESSION = "suppressed via sarif"
+
+
+def recognises(alert: Record) -> bool:
+    return "most_recent_instance" in alert or (
+        isinstance(alert.get("rule"), dict) and "number" in alert
+    )
+
+
+def read(records: Iterable[Record], source: Source, options: ReadOptions) -> Iterator[Finding]:
+    for position, alert in enumerate(records, 1):
+        finding = _finding(alert, position)
+        count_reading(source, _judge(alert, finding), finding)
+        yield finding
+
+
+def _finding(alert: Record, position: int) -> Finding:
+    instance = alert.get("most_recent_instance")
+    repo, _ = repo_and_pr(text(alert, "html_url"), text(alert, "url"))
+    return Finding(
+        id=text(alert, "number"),
+        repo=repo or text(alert, "repository", "full_name"),
+        pr=pr_of_ref(text(instance, "ref")),
+        tool=tool_name(text(alert, "tool", "name") or text(alert, "tool")),
+        rule=text(alert, "rule", "id") or text(alert, "rule", "name"),
+        path=text(instance, "location", "path"),
+        line=whole(instance, "location", "start_line") or None,
+        severity=word(alert, "rule", "severity") or word(alert, "rule", "security_severity_level"),
+        message=scanner_message(
+            text(instance, "message", "text") or text(alert, "rule", "description")
+        ),
+        url=text(alert, "html_url"),
+        created_at=moment(alert, "created_at"),
+        position=position,
+    )
+
+
+def _judge(alert: Record, finding: Finding) -> str:
+    """Set the verdict, and return the status that it was read from."""
+    reason = word(alert, "dismissed_reason")
+    # An alert that never reached the default branch has a state only in its instance.
+    status = word(alert, "state") or (
+        "dismissed" if reason else word(alert, "most_recent_instance", "state")
+    )
+    if status is None:
+        return "no state"
+    finding.closed, finding.shows_inferred = status != "open", True
+    if status == "fixed":
+        at = moment(alert, "fixed_at")
+        infer(finding, Verdict.TRUE_POSITIVE, "no longer detected", at, one_sided=True)
+    if status != "dismissed" or reason is None:
+        return status
+    if word(alert, "dismissed_comment") == COPIED_SUPPRESSION:
+        return "dismissed: suppressed via SARIF"
+    if verdict := DISMISSALS.get(reason):
+        evidence = with_note(f"dismissed as {reason}", text(alert, "dismissed_comment"))
+        state(finding, verdict, evidence, moment(alert, "dismissed_at"))
+    return f"dismissed: {reason}"

@@ -1,0 +1,55 @@
+"""reviewdog's diagnostics: one result (rdjson), or one diagnostic a line (rdjsonl)."""
+
+from collections.abc import Iterable, Iterator
+from itertools import count
+
+from triage.findings import Finding, Scan, Source
+from triage.ingest.options import ReadOptions
+from triage.ingest.reader import Record
+from triage.ingest.reports.conventions import scanner_message, tool_name
+from triage.ingest.reports.fields import (
+    entries,
+    first,
+    text,
+    whole,
+    word,
+)
+
+# Protocol buffers may write an enum as its number.
+SEVERITIES = {"1": "error", "2": "warning", "3": "info", "0": None, "unknown_severity": None}
+
+
+def recognises(record: Record) -> bool:
+    if isinstance(record.get("diagnostics"), list):
+        return all(map(_is_diagnostic, record["diagnostics"][:1]))
+    return _is_diagnostic(record) and any(
+        isinstance(record.get(name), dict) for name in ("location", "source", "code")
+    )
+
+
+def _is_diagnostic(record: Record) -> bool:
+    return "message" in record and first(record.get("location")).keys() <= {"path", "range"}
+
+
+def read(records: Iterable[Record], source: Source, options: ReadOptions) -> Iterator[Finding]:
+    positions = count(1)
+    for result in records:
+        tool = tool_name(text(result, "source", "name")) or options.tool
+        if tool and "diagnostics" in result:
+            source.scans.append(Scan(tool))
+        for defaults, diagnostic in entries([result], "diagnostics"):
+            yield Finding(
+                tool=tool_name(text(diagnostic, "source", "name")) or tool,
+                rule=text(diagnostic, "code", "value"),
+                path=text(diagnostic, "location", "path"),
+                line=whole(diagnostic, "location", "range", "start", "line") or None,
+                severity=_severity(diagnostic) or _severity(defaults),
+                message=scanner_message(text(diagnostic, "message")),
+                closed=False,
+                position=next(positions),
+            )
+
+
+def _severity(record: Record) -> str | None:
+    given = word(record, "severity")
+    return SEVERITIES.get(given or "", given)

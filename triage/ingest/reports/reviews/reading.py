@@ -1,0 +1,106 @@
+"""Turning review threads into findings: those that a bot opened, with what became of them."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from triage.findings import Finding, Source
+from triage.ingest.options import ReadOptions
+from triage.ingest.reports.conventions import count_reading, repo_and_pr, scanner_message, tool_name
+from triage.ingest.reports.reviews.bots import BOTS, CODE_SCANNING, Bot, Marked
+from triage.ingest.reports.reviews.markup import ICON, prose
+from triage.ingest.reports.reviews.thread import Comment, Thread, account
+from triage.ingest.reports.reviews.topics import Topics
+from triage.ingest.reports.reviews.verdicts import judge
+
+ORPHAN = "reply whose parent comment is not in the input"
+ALERT_COMMENT = re.compile(
+    r"#+ (?:(?P<tool>[^\n]{1,100}?) / )?(?P<title>[^\n]++)\n(?P<message>.*?)"
+    r"\[Show more details\]\((?P<url>[^()\s]*/security/code-scanning/(?P<number>\d+))\)",
+    re.DOTALL,
+)
+# Some dumps keep only a thread's last comment, and do not say that it is a reply.
+BOT_REPLY = re.compile(rf"{ICON}\*\*Resolved\*\*")
+
+
+class Reviewers:
+    """Tells the bots' accounts from people's."""
+
+    def __init__(self, options: ReadOptions) -> None:
+        self._known = {login: bot for bot in BOTS for login in bot.logins}
+        self._named = {account(login) for login in options.reviewers.bots}
+        self._tool = options.tool
+
+    def bot_behind(self, comment: Comment) -> Bot | None:
+        login = comment.login
+        if login is None:
+            return None
+        if login in self._known and (comment.is_bot is not False or login in self._named):
+            return self._known[login]
+        return Bot(login) if comment.is_bot or login in self._named else None
+
+    def opener(self, root: Comment) -> Bot | None:
+        if root.login is not None:
+            return self.bot_behind(root)
+        signed = (bot for bot in BOTS if bot.signature and bot.signature in root.body)
+        return next(signed, Bot(self._tool) if self._tool else None)
+
+
+def read_threads(
+    threads: Iterable[Thread], source: Source, options: ReadOptions
+) -> Iterator[Finding]:
+    reviewers, topics = Reviewers(options), Topics(options.reviewers.categories)
+    for thread in threads:
+        if thread.replies:
+            source.skipped["reply"] += len(thread.replies)
+        bot = reviewers.opener(thread.root)
+        if bot is None:
+            known = thread.root.login is not None
+            source.skipped[
+                "a person's own comment" if known else "author deleted or not given"
+            ] += 1
+            continue
+        marked = bot.read(thread.root.body)
+        if marked.is_praise or BOT_REPLY.match(thread.root.body):
+            source.skipped["praise" if marked.is_praise else ORPHAN] += 1
+            continue
+        finding = _finding(thread, bot, marked, topics)
+        if bot is CODE_SCANNING:
+            _point_at_alert(finding, thread)
+        people = [reply for reply in thread.replies if not reviewers.bot_behind(reply)]
+        count_reading(source, judge(finding, thread, bot, marked, people), finding)
+        yield finding
+
+
+def _finding(thread: Thread, bot: Bot, marked: Marked, topics: Topics) -> Finding:
+    message = prose(marked.text)
+    ids = (*thread.ids, marked.own_id) if marked.own_id else thread.ids
+    return Finding(
+        id=ids[0] if ids else None,
+        other_ids=ids[1:],
+        repo=thread.repo,
+        pr=thread.pr,
+        tool=bot.name,
+        rule=marked.category or topics.of(message),
+        path=thread.path,
+        line=thread.line,
+        diff_lines=thread.diff_lines,
+        severity=thread.severity or marked.severity,
+        message=message or None,
+        url=thread.url,
+        created_at=thread.root.created_at,
+        closed=thread.outdated or thread.resolved,
+        shows_inferred=thread.complete,
+        position=thread.position,
+    )
+
+
+def _point_at_alert(finding: Finding, thread: Thread) -> None:
+    """Make the comment a copy of the alert that it announces, so that the two are one finding."""
+    alert = ALERT_COMMENT.match(thread.root.body)
+    if alert is None:
+        return
+    finding.id, finding.other_ids, finding.secondhand = alert["number"], thread.ids, True
+    finding.repo = finding.repo or repo_and_pr(alert["url"])[0]
+    finding.tool = tool_name(alert["tool"]) or finding.tool
+    finding.rule = alert["title"].strip()
+    finding.message = scanner_message(alert["message"].strip() or None)

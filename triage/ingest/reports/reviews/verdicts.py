@@ -1,0 +1,85 @@
+"""Weighing a thread's signals into a verdict, or into none. The strongest signal decides."""
+
+from collections.abc import Sequence
+
+from triage.findings import Finding, Verdict
+from triage.ingest.reports.conventions import infer, state
+from triage.ingest.reports.reviews.bots import Bot, Marked
+from triage.ingest.reports.reviews.markup import ADDRESSED_FOOTER, prose
+from triage.ingest.reports.reviews.replies import VERDICTS, Stance, command_in, own_words, stance_of
+from triage.ingest.reports.reviews.thread import Comment, Thread
+
+RESOLUTIONS = {"invalid": Verdict.FALSE_POSITIVE, "wont_fix": Verdict.WONT_FIX}
+WITHDRAWN = "<review_comment_withdrawn>"  # CodeRabbit's marker on a reply that retracts.
+
+Said = tuple[Comment, str]  # A person's reply, and its own words.
+
+
+def judge(
+    finding: Finding, thread: Thread, bot: Bot, marked: Marked, people: Sequence[Comment]
+) -> str:
+    """Set the finding's verdict, and return the name of the signal that decided it."""
+    said = [(reply, own_words(reply.body)) for reply in people]
+    return (
+        _by_command(finding, said)
+        or _by_resolution(finding, thread)
+        or _by_replies(finding, said)
+        or _by_hints(finding, thread, bot, marked)
+        or ("unclear reply" if said else "no signal")
+    )
+
+
+def _by_command(finding: Finding, said: Sequence[Said]) -> str | None:
+    for reply, words in reversed(said):
+        if verdict := command_in(words):
+            state(finding, verdict, f"reply: {words}", reply.created_at)
+            return "/triage reply"
+    return None
+
+
+def _by_resolution(finding: Finding, thread: Thread) -> str | None:
+    if thread.resolved is False or thread.resolution not in RESOLUTIONS:
+        return None
+    signal = f"resolved as {thread.resolution}"
+    state(finding, RESOLUTIONS[thread.resolution], signal, None)
+    return signal
+
+
+def _by_replies(finding: Finding, said: Sequence[Said]) -> str | None:
+    """Each person's last plain reply counts, and they must all agree."""
+    last_word: dict[str | None, tuple[Stance, Said]] = {}
+    for reply, words in said:
+        if stance := stance_of(words):
+            last_word[reply.login] = stance, (reply, words)
+    if not last_word:
+        return None
+    stances = {stance for stance, _ in last_word.values()}
+    if len(stances) > 1:
+        return "replies that disagree"
+    stance, (reply, words) = last_word.popitem()[1]
+    if stance is Stance.DECLINED:
+        return "reply that declines without a reason"
+    infer(finding, VERDICTS[stance], f"reply: {words}", reply.created_at)
+    return "reply"
+
+
+def _by_hints(finding: Finding, thread: Thread, bot: Bot, marked: Marked) -> str | None:
+    """Thumbs and the bot's own marks, which count only when none contradicts another."""
+    up, down = thread.thumbs_up, thread.thumbs_down
+    if bot.seeds_thumbs and up and down:
+        up, down = up - 1, down - 1
+    withdrawn = any(r.login == thread.root.login and WITHDRAWN in r.body for r in thread.replies)
+    footer = ADDRESSED_FOOTER.search(thread.root.body)
+    addressed = prose(f"footer: {footer[1]}") if footer else marked.addressed
+    resolved = thread.resolution == "addressed" and thread.resolved is not False
+    against = "thumbs down" if down else "withdrawn by the bot" if withdrawn else None
+    in_favour = "resolved as addressed" if resolved else "thumbs up" if up else None
+    if against and (in_favour or addressed):
+        return "signals that disagree"
+    if against:
+        infer(finding, Verdict.FALSE_POSITIVE, against, None)
+    elif in_favour:
+        infer(finding, Verdict.TRUE_POSITIVE, in_favour, None)
+    elif addressed:
+        infer(finding, Verdict.TRUE_POSITIVE, addressed, None, one_sided=True)
+    return against or in_favour or (addressed and "addressed marker")

@@ -1,0 +1,126 @@
+"""SARIF 2.1.0, read leniently, since real scanners' logs break its schema."""
+
+from collections.abc import Iterable, Iterator
+from itertools import count
+
+from triage.errors import TriageError
+from triage.findings import Finding, Source
+from triage.ingest.options import ReadOptions
+from triage.ingest.reader import Record
+from triage.ingest.reports.conventions import count_reading, scanner_message, unless_withheld
+from triage.ingest.reports.fields import (
+    all_objects,
+    dig,
+    first,
+    objects,
+    text,
+    whole,
+    word,
+)
+from triage.ingest.reports.sarif.run import Run
+from triage.progress import warn
+
+NOT_PROBLEMS = {
+    "pass": "passing check",
+    "notapplicable": "check not applicable",
+    "informational": "informational result",
+}
+
+
+def recognises(log: Record) -> bool:
+    if "sarif" in (word(log, "$schema") or ""):
+        return "version" in log or "runs" in log
+    return "runs" in log and ("version" in log or "tool" in first(log["runs"]))
+
+
+def read(records: Iterable[Record], source: Source, options: ReadOptions) -> Iterator[Finding]:
+    positions = count(1)
+    failures, usable = [], 0
+    for log in records:
+        for run in _runs(log, source):
+            if run.failure and not run.results:
+                failures.append(run.failure)
+                continue
+            usable += 1
+            if run.failure:
+                warn(f"{source.name}: {run.failure}, so its results may be incomplete.")
+            else:
+                source.scans.append(run.scan)
+            yield from _findings(run, positions, source)
+    if failures and not usable:
+        raise _failed_scan(failures[0])
+    for failure in failures:
+        source.skipped["failed run"] += 1
+        warn(f"{source.name}: {failure}. The other runs were read.")
+
+
+def _failed_scan(cause: str) -> TriageError:
+    return TriageError(
+        f"the scan failed: {cause}. A clean scan succeeds with an empty `results` list. "
+        "Run the scanner again."
+    )
+
+
+def _runs(log: Record, source: Source) -> Iterator[Run]:
+    version = text(log, "version") or "2.1.0"
+    if not version.startswith("2.1"):
+        raise TriageError(
+            f"this is SARIF {version[:20]}, and only SARIF 2.1.0 can be read. "
+            "Have the scanner write version 2.1.0."
+        )
+    if not isinstance(log.get("runs"), list):
+        raise _failed_scan("the log has no `runs` list")
+    if not log["runs"]:
+        warn(f"{source.name} has no runs: nothing was scanned, which is not a clean scan.")
+    return map(Run, all_objects(log["runs"], "runs"))
+
+
+def _findings(run: Run, positions: Iterator[int], source: Source) -> Iterator[Finding]:
+    for result, position in zip(run.results, positions, strict=False):
+        if reason := NOT_PROBLEMS.get(word(result, "kind") or ""):
+            source.skipped[reason] += 1
+            continue
+        rule = run.rule(result)
+        place = first(result.get("locations")).get("physicalLocation")
+        closure = _closure(result)
+        finding = Finding(
+            repo=run.scan.repo,
+            pr=run.scan.pr,
+            tool=run.scan.tool,
+            rule=rule.id,
+            path=run.path(dig(place, "artifactLocation")),
+            line=whole(place, "region", "startLine") or None,
+            confidence=rule.confidence_of(result),
+            severity=word(result, "level") or rule.level,
+            message=scanner_message(rule.message(result.get("message"))),
+            url=text(result, "hostedViewerUri"),
+            created_at=run.scan.scanned_at,
+            snippet=unless_withheld(text(place, "region", "snippet", "text")),
+            fingerprint=_fingerprint(result),
+            closed=closure is not None,
+            position=position,
+        )
+        if closure:
+            count_reading(source, closure, finding)
+        yield finding
+
+
+def _closure(result: Record) -> str | None:
+    """Why the result no longer needs attention. Neither reason says whether it was right."""
+    if word(result, "baselineState") == "absent":
+        return "absent since the baseline"
+    for suppression in objects(result, "suppressions"):
+        if word(suppression, "status") in (None, "accepted"):
+            return "suppressed"
+    return None
+
+
+def _fingerprint(result: Record) -> str | None:
+    if line_hash := text(result, "partialFingerprints", "primaryLocationLineHash"):
+        return line_hash
+    for prints in (result.get("fingerprints"), result.get("partialFingerprints")):
+        if isinstance(prints, dict) and prints:
+            value = prints[min(prints)]
+            if found := unless_withheld(text(value) or text(value, "value")):
+                return found
+    return None

@@ -1,0 +1,183 @@
+"""One SARIF run: the tables of rules, files and base folders that its results point into."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import unquote
+
+from triage.findings import Scan
+from triage.ingest.reader import Record
+from triage.ingest.reports.conventions import SEMGREP, pr_of_ref, repo_of_remote, tool_name
+from triage.ingest.reports.fields import (
+    all_objects,
+    confidence,
+    dig,
+    first,
+    moment,
+    objects,
+    text,
+    whole,
+    word,
+)
+
+PLACEHOLDER = re.compile(r"\{\{|\}\}|\{(\d{1,4})\}")
+ABSOLUTE = re.compile(r"/|[A-Za-z][\w+.-]*:/")
+FILE_SCHEME = re.compile(r"^file:(?://localhost(?=/)|//(?=/|[A-Za-z]:))?(?:/(?=[A-Za-z]:))?", re.I)
+CONFIDENCE_TAG = re.compile(r"(\w+) confidence", re.I)
+
+
+@dataclass(frozen=True)
+class Rule:
+    id: str | None
+    level: str
+    confidence: float | None
+    descriptor: Record
+    component: Record
+
+    def confidence_of(self, result: Record) -> float | None:
+        properties = result.get("properties")
+        if not properties:
+            return self.confidence
+        own = confidence(dig(properties, "issue_confidence") or dig(properties, "confidence"))
+        return self.confidence if own is None else own
+
+    def message(self, message: Any) -> str | None:
+        template = text(message, "text") or text(message)
+        if template is not None and not dig(message, "arguments"):
+            return template
+        name = text(message, "id") or ""
+        template = (
+            template
+            or text(self.descriptor, "messageStrings", name, "text")
+            or text(self.component, "globalMessageStrings", name, "text")
+            or text(message, "markdown")
+            or text(self.descriptor, "shortDescription", "text")
+        )
+        arguments = dig(message, "arguments")
+        return template and _fill(template, arguments if isinstance(arguments, list) else [])
+
+
+def _fill(template: str, arguments: list[Any]) -> str:
+    def replace(match: re.Match[str]) -> str:
+        if match[1] is None:
+            return match[0][0]
+        return str(arguments[int(match[1])]) if int(match[1]) < len(arguments) else match[0]
+
+    return PLACEHOLDER.sub(replace, template)
+
+
+class Run:
+    def __init__(self, run: Record) -> None:
+        self._run = run
+        self._driver = first(dig(run, "tool", "driver"))
+        self._extensions = objects(run, "tool", "extensions")
+        self._by_id = {
+            text(descriptor, "id"): (descriptor, component)
+            for component in (*self._extensions, self._driver)
+            for descriptor in objects(component, "rules")
+        }
+        self._rules: dict[tuple[str | None, int | None, int | None], Rule] = {}
+        self._paths: dict[tuple[str | None, str | None, int | None], str | None] = {}
+        self._invocations = objects(run, "invocations")
+        self._overrides = self._level_overrides()
+        self.scan = self._scan()
+        self.results = all_objects(run.get("results") or [], "results")
+        self.failure = self._failure()
+
+    def _scan(self) -> Scan:
+        checkout = first(self._run.get("versionControlProvenance"))
+        invocation = first(self._invocations)
+        # An automation id is "category/instance", and the instance changes with each scan.
+        category = (text(self._run, "automationDetails", "id") or "").rpartition("/")[0]
+        return Scan(
+            tool=tool_name(text(self._driver, "name")),
+            repo=repo_of_remote(text(checkout, "repositoryUri")),
+            pr=pr_of_ref(text(checkout, "branch")),
+            scanned_at=moment(invocation, "startTimeUtc") or moment(invocation, "endTimeUtc"),
+            category=category or None,
+        )
+
+    def _failure(self) -> str | None:
+        tool = self.scan.tool or "the scanner"
+        if not isinstance(self._run.get("results"), list):
+            return f"the run of {tool} has no `results` list"
+        if any(call.get("executionSuccessful") is False for call in self._invocations):
+            return f"{tool} reports that it did not finish successfully"
+        return None
+
+    def _level_overrides(self) -> dict[str | None, str | None]:
+        return {
+            text(override, "descriptor", "id")
+            or text(
+                _at(self._driver.get("rules"), whole(override, "descriptor", "index")), "id"
+            ): word(override, "configuration", "level")
+            for invocation in self._invocations
+            for override in objects(invocation, "ruleConfigurationOverrides")
+        }
+
+    def rule(self, result: Record) -> Rule:
+        index = whole(result, "ruleIndex")
+        reference = (
+            text(result, "ruleId") or text(result, "rule", "id"),
+            whole(result, "rule", "index") if index is None else index,
+            whole(result, "rule", "toolComponent", "index"),
+        )
+        if reference not in self._rules:
+            self._rules[reference] = self._look_up(*reference)
+        return self._rules[reference]
+
+    def _look_up(self, rule_id: str | None, index: int | None, extension: int | None) -> Rule:
+        component = _at(self._extensions, extension) or self._driver
+        descriptor = _at(component.get("rules"), index)
+        if rule_id and text(descriptor, "id") != rule_id:
+            # "CA2101/sub" is a case of rule "CA2101"; some tools also write wrong indexes.
+            parent = self._by_id.get(rule_id.rpartition("/")[0], (descriptor, component))
+            descriptor, component = self._by_id.get(rule_id, parent)
+        level = (
+            self._overrides.get(text(descriptor, "id") or rule_id)
+            or word(descriptor, "defaultConfiguration", "level")
+            or "warning"
+        )
+        rule_id = rule_id or text(descriptor, "id")
+        return Rule(rule_id, level, self._confidence(descriptor), descriptor, component)
+
+    def _confidence(self, descriptor: Record) -> float | None:
+        tags = dig(descriptor, "properties", "tags")
+        for tag in tags if isinstance(tags, list) else ():
+            if match := CONFIDENCE_TAG.fullmatch(str(tag)):
+                return confidence(match[1])
+        if self.scan.tool == SEMGREP:  # Its precision is "very-high" on every rule.
+            return None
+        return confidence(dig(descriptor, "properties", "precision"))
+
+    def path(self, location: Any) -> str | None:
+        reference = (text(location, "uri"), text(location, "uriBaseId"), whole(location, "index"))
+        if reference not in self._paths:
+            self._paths[reference] = self._resolve(*reference)
+        return self._paths[reference]
+
+    def _resolve(self, uri: str | None, base: str | None, index: int | None) -> str | None:
+        """The path below the outermost base folder, which stands for the checkout."""
+        if uri is None:
+            location = _at(self._run.get("artifacts"), index).get("location")
+            uri, base = text(location, "uri"), text(location, "uriBaseId")
+        if uri is None:
+            return None
+        path, seen = _decode(uri), set()
+        while base and base not in seen and not ABSOLUTE.match(path):
+            seen.add(base)
+            entry = dig(self._run, "originalUriBaseIds", base)
+            folder = _decode(text(entry, "uri") or "")
+            if not folder or ABSOLUTE.match(folder):
+                break
+            path, base = f"{folder.rstrip('/')}/{path}", text(entry, "uriBaseId")
+        return path
+
+
+def _at(items: Any, index: int | None) -> Record:
+    found = isinstance(items, list) and index is not None and index < len(items) and items[index]
+    return found if isinstance(found, dict) else {}
+
+
+def _decode(uri: str) -> str:
+    return FILE_SCHEME.sub("", unquote(uri).replace("\\", "/"))

@@ -1,0 +1,76 @@
+"""The output of `semgrep --json`."""
+
+from collections.abc import Iterable, Iterator
+from itertools import count
+
+from triage.errors import TriageError
+from triage.findings import Finding, Scan, Source
+from triage.ingest.options import ReadOptions
+from triage.ingest.reader import Record
+from triage.ingest.reports.conventions import (
+    SEMGREP,
+    count_reading,
+    scanner_message,
+    unless_withheld,
+)
+from triage.ingest.reports.fields import (
+    confidence,
+    dig,
+    entries,
+    first_entry,
+    objects,
+    text,
+    whole,
+    word,
+)
+from triage.progress import warn
+
+
+def recognises(report: Record) -> bool:
+    result = first_entry(report, "results")
+    if report.get("results") == []:
+        return "errors" in report
+    return "check_id" in result and ("extra" in result or isinstance(result.get("start"), dict))
+
+
+def read(records: Iterable[Record], source: Source, options: ReadOptions) -> Iterator[Finding]:
+    positions = count(1)
+    for report in records:
+        if "results" in report:
+            _note_outcome(report, source)
+        for _, result in entries([report], "results"):
+            finding = _finding(result, next(positions))
+            if finding.closed:
+                count_reading(source, "nosemgrep", finding)
+            yield finding
+
+
+def _note_outcome(report: Record, source: Source) -> None:
+    errors = [error for error in objects(report, "errors") if word(error, "level") == "error"]
+    if not errors:
+        if dig(report, "paths", "scanned") != [] or report["results"]:
+            source.scans.append(Scan(SEMGREP))
+        else:
+            warn(f"{source.name}: Semgrep scanned no files, which is not a clean scan.")
+        return
+    cause = (text(errors[0], "message") or text(errors[0], "long_msg") or "an error")[:200]
+    if not report["results"]:
+        raise TriageError(f'the scan failed: Semgrep reports "{cause}". Run it again.')
+    warn(f'{source.name}: Semgrep reports "{cause}", so its results may be incomplete.')
+
+
+def _finding(result: Record, position: int) -> Finding:
+    extra = result.get("extra")
+    return Finding(
+        tool=SEMGREP,
+        rule=text(result, "check_id"),
+        path=text(result, "path"),
+        line=whole(result, "start", "line") or None,
+        confidence=confidence(dig(extra, "metadata", "confidence")),
+        severity=word(extra, "severity"),
+        message=scanner_message(text(extra, "message")),
+        snippet=unless_withheld(text(extra, "lines")),
+        fingerprint=unless_withheld(text(extra, "fingerprint")),
+        closed=dig(extra, "is_ignored") is True,
+        position=position,
+    )
