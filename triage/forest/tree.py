@@ -1,0 +1,34 @@
+"""A fitted tree: plain arrays, nine bytes a node for two classes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from triage.forest.arrays import Floats, Int32s, Int64s, UInt8s, UInt16s, UInt32s
+
+# Class shares are whole numbers out of CERTAIN. Their sums over trees are then exact, so no result
+# depends on which thread added which tree; and they fit 32 bits.
+CERTAIN = 2**15
+MAX_TREES = 2**16 - 1
+
+LEAF_THRESHOLD = 255  # No bin is above it, so a row that has reached a leaf stays there.
+
+
+class Tree(NamedTuple):
+    """A row moves to node `left + (its bin of feature > threshold)`.
+
+    The root is node 0, children come after their parent, and a leaf is its own left child.
+    """
+
+    left: UInt32s
+    feature: UInt16s
+    threshold: UInt8s
+    shares: UInt16s  # (n_nodes, n_classes - 1): every class but the first, which has the rest
+    bin_of_level: UInt8s  # Laid out as `Binning.floors`.
+
+
+def to_probabilities(share_sums: Int32s | Int64s, n_trees: int | Int32s) -> Floats:
+    """Sums of `Tree.shares` as (n_rows, n_classes) probabilities; NaN for a row with no trees."""
+    total = np.reshape(n_trees, (-1, 1)) * np.int64(CERTAIN)
+    with np.errstate(invalid="ignore"):
+        return np.hstack([total - share_sums.sum(axis=1, keepdims=True), share_sums]) / total

@@ -1,0 +1,59 @@
+"""Out-of-bag predictions, kept up to date as trees are added."""
+
+import numpy as np
+
+from triage.forest.arrays import Floats, Int32s, UInt16s, UInt32s
+from triage.forest.compiling import kernel
+from triage.forest.grower import GrownTree
+from triage.forest.training_set import TrainingSet
+from triage.forest.tree import CERTAIN, to_probabilities
+
+
+class OobVotes:
+    """What the trees that left each row out say about it, and the Brier score after each tree."""
+
+    def __init__(self, data: TrainingSet) -> None:
+        self._labels = data.labels
+        self.n_trees = np.zeros(data.n_rows, np.int32)
+        self.share_sums = np.zeros((data.n_rows, data.n_classes - 1), np.int32)
+        self.brier_curve: list[float] = []
+        self._errors = np.zeros(data.n_rows)
+
+    def add(self, grown: GrownTree) -> None:
+        error_sum, n_scored = _add_votes(
+            grown.tree.shares, grown.oob_rows, grown.oob_leaves,
+            self._labels, self.n_trees, self.share_sums, self._errors,
+        )  # fmt: skip
+        self.brier_curve.append(error_sum / n_scored if n_scored else np.nan)
+
+    def probabilities(self) -> Floats:
+        return to_probabilities(self.share_sums, self.n_trees)
+
+
+@kernel
+def _add_votes(
+    shares: UInt16s,
+    rows: UInt32s,
+    leaves: UInt32s,
+    labels: UInt16s,
+    n_trees: Int32s,
+    share_sums: Int32s,
+    errors: Floats,
+) -> tuple[float, int]:
+    """Returns the summed Brier score of all rows that have votes, and their number."""
+    for i in range(len(rows)):
+        row = rows[i]
+        n_trees[row] += 1
+        total = float(n_trees[row]) * CERTAIN
+        squares = gaps = 0.0
+        for k in range(shares.shape[1]):
+            share_sums[row, k] += shares[leaves[i], k]
+            gap = share_sums[row, k] - total * (labels[row] == k + 1)
+            squares += gap * gap
+            gaps += gap  # The first class is off by as much as all the others, the other way.
+        errors[row] = (squares + gaps * gaps) / (2 * total * total)
+    error_sum, n_scored = 0.0, 0
+    for row in range(len(errors)):
+        error_sum += errors[row]
+        n_scored += n_trees[row] > 0
+    return error_sum, n_scored
