@@ -21,7 +21,7 @@ class ReadOptions:
     pr: str | None = None
     tool: str | None = None
     date: str | None = None
-    sampled: bool = False  # The input is a random sample of all findings.
+    sampled: bool = False  # The findings with verdicts are a random sample of all findings.
 
     # For tables.
     column_map: Mapping[str, str] = field(default_factory=dict)  # Field -> column; "" for none.

@@ -1,0 +1,61 @@
+"""Recognising an input's format by its content, and handing it to that format's reader."""
+
+import re
+from collections.abc import Iterator
+
+from triage.findings import Finding, Source
+from triage.ingest.checking import checked_findings, recognises
+from triage.ingest.json_records import is_json_lines, json_records
+from triage.ingest.opening import Content
+from triage.ingest.options import ReadOptions
+from triage.ingest.reader import Reader
+from triage.ingest.refusal import Refusal, Unrecognised
+from triage.ingest.tables.delimited import delimited_table
+from triage.ingest.tables.objects import object_table
+from triage.ingest.tables.reading import read_tables
+from triage.ingest.tables.workbook import WORKBOOK_MAGIC, workbook_tables
+
+DELIMITED_FORMATS = ("csv", "tsv")
+JSON_TABLE_FORMATS = ("json", "jsonl")
+# A title such as "[Draft] March findings" is not the start of an array.
+JSON_START = re.compile(r"\s*(?:\{\s*(?:[\"'}]|$)|\[\s*(?:[\[\]{]|$))")
+
+
+def report_readers() -> dict[str, Reader]:
+    from triage.ingest.reports import READERS  # Tables need not wait for these to load.
+
+    return READERS
+
+
+def format_names() -> list[str]:
+    return [*DELIMITED_FORMATS, "xlsx", *JSON_TABLE_FORMATS, *report_readers()]
+
+
+def begin_reading(content: Content, source: Source, options: ReadOptions) -> Iterator[Finding]:
+    """Set `source.format` now, and return findings that are read on demand."""
+    named = options.format
+    if named is not None and named not in format_names():
+        raise Refusal(f"{named} is no format. Choose from {', '.join(format_names())}.")
+    if named == "xlsx" or (named is None and content.binary().read(4) in WORKBOOK_MAGIC):
+        source.format = "xlsx"
+        return read_tables(workbook_tables(content, options), source, options)
+    if not content.head.strip():
+        raise Unrecognised("it is empty. Check the command or export that made it.")
+    if named in DELIMITED_FORMATS or (named is None and not JSON_START.match(content.head)):
+        source.format, table = delimited_table(content, options)
+        return read_tables([table], source, options)
+    return begin_json(content, source, options)
+
+
+def begin_json(content: Content, source: Source, options: ReadOptions) -> Iterator[Finding]:
+    first = next(json_records(content), None)
+    name = options.format
+    if name is None and first is not None:
+        readers = report_readers().items()
+        name = next((name for name, reader in readers if recognises(reader, first)), None)
+    if name is None or name in JSON_TABLE_FORMATS:
+        source.format = "jsonl" if is_json_lines(content.head) else "json"
+        tables = [] if first is None else [object_table(content, first, options)]
+        return read_tables(tables, source, options)
+    source.format = name
+    return checked_findings(report_readers()[name], json_records(content), source, options)

@@ -1,0 +1,141 @@
+"""Streaming the objects of JSON Lines, arrays, arrays of pages and documents back to back."""
+
+import io
+import re
+from collections.abc import Iterable, Iterator
+from itertools import accumulate
+from typing import Any
+
+import msgspec
+
+from triage.ingest import limits
+from triage.ingest.opening import HEAD_CHARACTERS, Content
+from triage.ingest.reader import Record
+from triage.ingest.refusal import Refusal
+
+BLOCK = 256 * 1024
+NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
+DEPTH_CHANGE = [(byte in b"[{") - (byte in b"]}") for byte in range(256)]
+REMEDY = "Export or download it again, or repair the JSON."
+
+
+def is_json_lines(head: str) -> bool:
+    lines = head.split("\n")
+    whole = lines if len(head) < HEAD_CHARACTERS else lines[:-1]
+    shapes = {(line[0], line[-1]) for line in map(str.strip, whole[:50]) if line}
+    return shapes == {("{", "}")}
+
+
+def json_records(content: Content) -> Iterator[Record]:
+    blocks = GuardedText(content.text())
+    if is_json_lines(content.head):
+        return objects_in(line_values(blocks))
+    return objects_in(streamed_values(blocks, in_arrays=content.head.lstrip().startswith("[")))
+
+
+def objects_in(values: Iterable[Any]) -> Iterator[Record]:
+    for value in values:
+        if isinstance(value, dict):
+            yield value
+        elif isinstance(value, list):
+            yield from objects_in(value)
+        else:
+            raise Refusal(
+                f"it holds {msgspec.json.encode(value).decode()[:40]} where an object belongs. "
+                "Give each finding as a JSON object."
+            )
+
+
+class GuardedText:
+    """Text as blocks of UTF-8, refused past the limits before a parser builds anything from it."""
+
+    def __init__(self, text: io.TextIOWrapper) -> None:
+        self.text = text
+        self.depth = 0
+        self.in_string = False
+        self.backslash = b""
+        self.unclaimed = 0  # Bytes read since the parser last finished a record.
+        self.top_level: set[int] = set()  # The brackets that have closed a document.
+
+    def read(self, size: int = BLOCK) -> bytes:
+        block = self.text.read(size).encode()
+        self.unclaimed += len(block)
+        if self.unclaimed > limits.LARGEST_RECORD:
+            raise Refusal(
+                f"one JSON object is over the limit of {limits.LARGEST_RECORD // limits.GB} GB. "
+                "Split the report into smaller ones."
+            )
+        brackets = self.brackets(block)
+        depths = list(accumulate(map(DEPTH_CHANGE.__getitem__, brackets), initial=self.depth))
+        self.depth = depths[-1]
+        if max(depths) > limits.DEEPEST_NESTING:
+            raise Refusal(
+                f"its JSON is nested deeper than the limit of {limits.DEEPEST_NESTING} levels. "
+                "Check that this is the right file."
+            )
+        if 0 in depths:
+            self.top_level.update(b for b, d in zip(brackets, depths[1:], strict=True) if not d)
+        return block
+
+    def brackets(self, block: bytes) -> bytes:
+        """The brackets outside strings, found without a Python loop over the bytes."""
+        bare = (self.backslash + block).replace(b"\\\\", b"").replace(b'\\"', b"")
+        self.backslash = b"\\" if bare.endswith(b"\\") else b""
+        pieces = bare.translate(None, NOT_STRUCTURE).replace(b'""', b"").split(b'"')
+        outside = pieces[self.in_string :: 2]
+        self.in_string ^= len(pieces) % 2 == 0
+        return b"".join(outside)
+
+
+def line_values(blocks: GuardedText) -> Iterator[Any]:
+    """JSON Lines has a path of its own for speed, and for line numbers in its errors."""
+    decode = msgspec.json.Decoder().decode_lines
+    for number, line in enumerate(lines_of(blocks), 1):
+        blocks.unclaimed = 0
+        try:
+            yield from decode(line.removeprefix(b"\xef\xbb\xbf"))
+        except msgspec.MsgspecError as error:
+            raise Refusal(
+                f"this is not valid JSON ({error}). {REMEDY}", f"line {number}"
+            ) from error
+
+
+def lines_of(blocks: GuardedText) -> Iterator[bytes]:
+    pending: list[bytes] = []
+    while block := blocks.read():
+        ended, newline, rest = block.rpartition(b"\n")
+        if newline:
+            yield from b"".join([*pending, ended]).split(b"\n")
+            pending = []
+        pending.append(rest)
+    yield b"".join(pending)
+
+
+def streamed_values(blocks: GuardedText, *, in_arrays: bool) -> Iterator[Any]:
+    import ijson
+
+    prefix = "item" if in_arrays else ""
+    count = 0
+    try:
+        for value in ijson.items(blocks, prefix, multiple_values=True, use_float=True):
+            blocks.unclaimed = 0
+            count += 1
+            yield value
+    except ijson.JSONError as error:
+        place = f"after record {count}" if count else None
+        raise Refusal(f"{syntax_problem(error)}. {REMEDY}", place) from error
+    if in_arrays and ord("}") in blocks.top_level:
+        raise Refusal(
+            "an object follows its arrays, as when a request fails between pages. "
+            "Fetch it again; keep each format in a file of its own."
+        )
+
+
+def syntax_problem(error: Exception) -> str:
+    said = error.args[0] if error.args else ""
+    text = said.decode(errors="replace") if isinstance(said, bytes) else str(said)
+    if "premature EOF" in text:
+        return "the JSON is cut short"
+    cause, _, context = text.partition("\n")
+    near = re.sub(r"\s+", " ", context.partition("(right here)")[0]).strip()
+    return f"this is not valid JSON ({cause.rstrip('.')}{f', near: {near}' if near else ''})"

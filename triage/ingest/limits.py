@@ -1,0 +1,14 @@
+"""The sizes past which input is refused. docs/tables.md states them for users."""
+
+MB = 2**20
+GB = 2**30
+
+LARGEST_INPUT = 4 * GB  # After unpacking.
+# Findings pack about 10 to 100 times; a file made to fill the disk packs about 1,000 times.
+HIGHEST_PACKING = 400
+PACKING_ALLOWANCE = 64 * MB
+LARGEST_RECORD = 1 * GB  # One JSON object, such as a SARIF log, is held in memory whole.
+DEEPEST_NESTING = 200
+LONGEST_CELL = 16 * MB
+MOST_COLUMNS = 2000
+MOST_WORKSHEET_CELLS = 50_000_000  # Rows times columns, empty cells included.

@@ -1,0 +1,143 @@
+"""From a path to content that can be read more than once: unpacked, measured and decoded."""
+
+import gzip
+import hashlib
+import io
+import os
+import re
+import sys
+import tempfile
+import zlib
+from functools import cached_property
+from pathlib import Path
+from typing import IO, Any
+
+import charset_normalizer
+
+from triage.ingest import limits
+from triage.ingest.refusal import Refusal, Unrecognised
+
+STDIN = "-"
+GZIP_MAGIC = b"\x1f\x8b"
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "gb18030"]
+ENCODING_SAMPLE = 32 * limits.MB
+# Up to an even offset just after a space, comma or the like, which splits no character.
+WHOLE_CHARACTERS = re.compile(rb"(?:..)*.[\x00-\x2f]", re.DOTALL)
+HEAD_CHARACTERS = 256 * 1024
+
+
+class Cursor(io.RawIOBase):
+    """A position of its own in a shared file, so that one pass can run inside another."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self.file = file
+        self.offset = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        self.file.seek(self.offset)
+        block = self.file.read(len(buffer))
+        buffer[: len(block)] = block
+        self.offset += len(block)
+        return len(block)
+
+
+class Content:
+    def __init__(self, file: IO[bytes], encoding: str | None) -> None:
+        self.file = file
+        self.given_encoding = encoding
+
+    def binary(self) -> io.BufferedReader:
+        return io.BufferedReader(Cursor(self.file), limits.MB)
+
+    def digest(self) -> str:
+        return hashlib.file_digest(self.binary(), "sha256").hexdigest()
+
+    @cached_property
+    def encoding(self) -> str:
+        return self.given_encoding or detect_encoding(self.binary().read(ENCODING_SAMPLE))
+
+    def text(self) -> io.TextIOWrapper:
+        """From the start, with line ends as they are and no byte-order mark."""
+        marked = io.TextIOWrapper(self.binary(), self.encoding).read(1) == "\ufeff"
+        text = io.TextIOWrapper(self.binary(), self.encoding, newline="")
+        text.read(int(marked))
+        return text
+
+    @cached_property
+    def head(self) -> str:
+        return self.text().read(HEAD_CHARACTERS)
+
+
+def detect_encoding(sample: bytes) -> str:
+    if len(sample) == ENCODING_SAMPLE and (whole := WHOLE_CHARACTERS.match(sample[-4096:])):
+        sample = sample[:-4096] + whole[0]
+    match = charset_normalizer.from_bytes(
+        sample, cp_isolation=ENCODINGS, preemptive_behaviour=False
+    ).best()
+    if match is None:
+        raise Unrecognised(
+            "this is not text in UTF-8, UTF-16, Windows-1252 or GB18030. "
+            "If it is text, name its encoding with --encoding."
+        )
+    return match.encoding
+
+
+def open_content(path: str, encoding: str | None) -> Content:
+    """The caller closes `file`. Pipes and gzip are copied to a nameless temporary file."""
+    file = copied(sys.stdin.buffer) if path == STDIN else seekable(Path(path))
+    try:
+        size = file.seek(0, os.SEEK_END)
+        check_size(size)
+        file.seek(0)
+        if file.read(2) == GZIP_MAGIC:
+            with file:
+                return Content(gunzipped(file, size), encoding)
+    except BaseException:
+        file.close()
+        raise
+    return Content(file, encoding)
+
+
+def seekable(path: Path) -> IO[bytes]:
+    if path.is_file():
+        return path.open("rb")
+    with path.open("rb") as pipe:
+        return copied(pipe)
+
+
+def gunzipped(file: IO[bytes], size: int) -> IO[bytes]:
+    file.seek(0)
+    try:
+        return copied(gzip.GzipFile(fileobj=file), packed_size=size)
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise Refusal(
+            f"the gzip data is cut short or damaged ({error}). Download or pack it again."
+        ) from error
+
+
+def copied(stream: IO[bytes] | gzip.GzipFile, packed_size: int | None = None) -> IO[bytes]:
+    copy = tempfile.TemporaryFile()  # noqa: SIM115
+    try:
+        while block := stream.read(limits.MB):
+            copy.write(block)
+            check_size(copy.tell(), packed_size)
+    except BaseException:
+        copy.close()
+        raise
+    return copy
+
+
+def check_size(size: int, packed_size: int | None = None) -> None:
+    if size > limits.LARGEST_INPUT:
+        raise Refusal(
+            f"it holds more than the limit of {limits.LARGEST_INPUT // limits.GB} GB. "
+            "Split it into smaller files."
+        )
+    if packed_size and size > max(limits.PACKING_ALLOWANCE, packed_size * limits.HIGHEST_PACKING):
+        raise Refusal(
+            f"it unpacks to more than the limit of {limits.HIGHEST_PACKING} times its size. "
+            "If you trust it, unpack it yourself, or save it as CSV."
+        )

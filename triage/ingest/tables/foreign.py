@@ -1,0 +1,87 @@
+"""The fields of a table that someone else laid out."""
+
+from collections.abc import Iterable, Mapping
+from itertools import repeat
+from typing import Any
+
+from triage.findings import Basis, Source
+from triage.ingest.options import ReadOptions
+from triage.ingest.refusal import Refusal, quoted
+from triage.ingest.tables.columns import ParsedColumn, field_parser
+from triage.ingest.tables.headers import LOOSE, REASON_NAMES, spellings, squeezed
+from triage.ingest.tables.mapping import map_columns
+from triage.ingest.tables.table import Chunk, Table
+from triage.ingest.tables.verdict_column import read_verdicts
+from triage.ingest.tables.verdicts import FIXED
+from triage.ingest.values import parse_text
+
+
+class ForeignLayout:
+    def __init__(self, table: Table, source: Source, options: ReadOptions) -> None:
+        self.table, self.source, self.options = table, source, options
+        self.first_values: dict[str, set[str]] = {}
+        self.mapping: dict[str, str] = {}
+        self.parsed: dict[str, ParsedColumn] = {}
+        self.others: dict[str, ParsedColumn] = {}
+
+    def fields(self, chunk: Chunk) -> dict[str, list[Any]]:
+        if chunk.columns.keys() - self.first_values.keys():
+            self.learn_columns(chunk)
+        fields = {field: column.read(chunk) for field, column in self.parsed.items()}
+        if "disposition" in self.mapping:
+            fields |= self.verdict_fields(chunk, fields.get("verdict_basis"))
+        if self.others:
+            fields["extra"] = by_row({n: column.read(chunk) for n, column in self.others.items()})
+        return fields
+
+    def learn_columns(self, chunk: Chunk) -> None:
+        """Once for a grid; again whenever JSON objects bring a key that earlier ones lacked."""
+        table, options = self.table, self.options
+        for name, texts in chunk.columns.items():
+            self.first_values.setdefault(name, set(texts))
+        mapping = map_columns(self.first_values, table, options)
+        for field, name in self.mapping.items():
+            if mapping.get(field) != name:
+                raise Refusal(
+                    f"earlier records give {field} as {quoted(name)}, but later ones have other "
+                    f"keys. Use the same keys throughout, or choose with --map {field}=KEY.",
+                    table.place(chunk.positions[0]),
+                )
+        self.mapping = mapping
+        self.source.columns |= mapping
+        self.parsed = {
+            field: ParsedColumn(table, name, field_parser(field, table, name, options))
+            for field, name in mapping.items()
+            if field != "disposition"
+        }
+        self.others = {
+            name: ParsedColumn(table, name, parse_text)
+            for name in self.first_values
+            if name not in mapping.values()
+        }
+
+    def verdict_fields(self, chunk: Chunk, bases: list[Any] | None) -> dict[str, list[Any]]:
+        name = self.mapping["disposition"]
+        by_name = {squeezed(other): texts for other, texts in chunk.columns.items()}
+        reasons = next((by_name[n] for n in spellings(REASON_NAMES) if n in by_name), ())
+        readings = read_verdicts(chunk, name, self.table, self.source, self.options, reasons)
+        _, verdicts, closed = map(list, zip(*readings, strict=True))
+        fields: dict[str, list[Any]] = {"disposition": verdicts, "closed": closed}
+        if squeezed(name) in LOOSE and FIXED in readings:
+            # A platform's status says "fixed" when it no longer sees the finding.
+            fields["one_sided"] = [
+                reading is FIXED and basis is not Basis.STATED
+                for reading, basis in zip(readings, bases or repeat(None), strict=False)
+            ]
+            fields["verdict_basis"] = [
+                Basis.INFERRED if inferred else basis
+                for inferred, basis in zip(fields["one_sided"], bases or repeat(None), strict=False)
+            ]
+        return fields
+
+
+def by_row(columns: Mapping[str, Iterable[str | None]]) -> list[dict[str, str] | None]:
+    return [
+        {name: text for name, text in zip(columns, row, strict=True) if text} or None
+        for row in zip(*columns.values(), strict=True)
+    ]

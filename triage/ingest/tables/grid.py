@@ -1,0 +1,111 @@
+"""From rows as people lay them out, with titles, gaps and totals, to a header and its data."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+
+from triage.ingest import limits
+from triage.ingest.options import ReadOptions
+from triage.ingest.refusal import Refusal, quoted
+from triage.ingest.tables.headers import header_index, no_header
+from triage.ingest.tables.own import EXPORT_MARKER, unescaped
+from triage.ingest.tables.table import CHUNK_ROWS, Chunk
+from triage.ingest.values import PADDING, parse_text
+
+Row = tuple[int, list[str]]  # With its position.
+
+HEADER_WITHIN = 100
+TOTAL = re.compile(
+    r"(?:(?:grand |sub-? ?)?totals?|sum|summe|gesamt|average|合计|总计|小计|总数|汇总)(?:[ :：(].*)?",
+    re.IGNORECASE,
+)
+FIGURE = re.compile(r"[-+]?[\d.,' \xa0]+ ?(?:%|rows|findings|条)?|=.*")
+RULED = re.compile(r"[-=+:| ]*[-=]{3}[-=+:| ]*")
+# Only a row that begins like this needs a closer look, which keeps the loop over rows short.
+SUSPECT_STARTS = frozenset("TtSsGgAa合总小汇#-=:" + PADDING) | {""}
+
+
+def grid_chunks(
+    rows: Iterator[Row], unit: str, options: ReadOptions, skipped: Counter[str]
+) -> Iterator[Chunk]:
+    top = list(islice(rows, HEADER_WITHIN))
+    found = header_index([cells for _, cells in top], options)
+    if found is None:
+        raise no_header(next((cells for _, cells in top if any(cells)), []))
+    if titles := sum(any(cells) for _, cells in top[:found]):
+        skipped["row above the header"] += titles
+    header = top[found][1]
+    names = column_names(header)
+    data = data_rows(chain(top[found + 1 :], rows), header, unit, skipped)
+    while batch := list(islice(data, CHUNK_ROWS)):
+        positions, cells = zip(*batch, strict=True)
+        yield Chunk(positions, dict(zip(names, zip(*cells, strict=True), strict=True)))
+
+
+def column_names(header: Sequence[str]) -> list[str]:
+    """Distinct names. A repeated one is numbered, and still reads as the same field."""
+    if len(header) > limits.MOST_COLUMNS:
+        raise Refusal(f"it has over the limit of {limits.MOST_COLUMNS:,} columns. Remove some.")
+    names: dict[str, None] = {}
+    for number, cell in enumerate(header, 1):
+        name = unescaped(cell) if EXPORT_MARKER in header else " ".join(cell.strip(PADDING).split())
+        name = name or f"column {number}"
+        while name in names:
+            name = f"{name} ({number})"
+        names[name] = None
+    return list(names)
+
+
+def data_rows(
+    rows: Iterable[Row], header: list[str], unit: str, skipped: Counter[str]
+) -> Iterator[Row]:
+    width, first_name = len(header), header[0]
+    is_export = EXPORT_MARKER in header
+    after_gap = False
+    for row in rows:
+        position, cells = row
+        if len(cells) == width and not after_gap:
+            first = cells[0]
+            ordinary = first[:1] not in SUSPECT_STARTS or (first and plainly_data(first))
+            if ordinary and first != first_name:
+                yield row
+                continue
+        filled = [text for cell in cells if (text := cell.strip(PADDING))]
+        if not filled:
+            after_gap = True
+            continue
+        alone = after_gap or len(cells) == 1
+        if [cell.strip(PADDING) for cell in cells] == [name.strip(PADDING) for name in header]:
+            skipped["repeated header"] += 1
+        elif not is_export and (reason := furniture(filled, alone=alone)):
+            skipped[reason] += 1
+        else:
+            after_gap = False
+            yield position, fitted(cells, width, f"{unit} {position}")
+
+
+def plainly_data(first: str) -> bool:
+    return first[0].isalpha() and not TOTAL.match(first)
+
+
+def furniture(filled: list[str], *, alone: bool) -> str | None:
+    """Why a row is part of the layout and no finding, if it is."""
+    first, *rest = filled
+    if TOTAL.fullmatch(first) and all(FIGURE.fullmatch(c) or not parse_text(c) for c in rest):
+        return "totals row"
+    if all(map(RULED.fullmatch, filled)):
+        return "ruled line"
+    if first.startswith("# ") or (alone and not rest and re.search("[ :：#]", first)):
+        return "note"
+    return None
+
+
+def fitted(cells: list[str], width: int, place: str) -> list[str]:
+    if surplus := next((cell for cell in cells[width:] if cell.strip()), None):
+        raise Refusal(
+            f"the row has more cells than the header's {width}, from {quoted(surplus)} on. "
+            "Put double quotes around text that holds the separator, or name the extra column.",
+            place,
+        )
+    return cells[:width] + [""] * (width - len(cells))

@@ -1,0 +1,94 @@
+"""Tables whose rows are JSON objects."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice, repeat
+from typing import Any
+
+from triage.ingest import limits
+from triage.ingest.json_records import json_records, objects_in
+from triage.ingest.opening import Content
+from triage.ingest.options import ReadOptions
+from triage.ingest.reader import Record
+from triage.ingest.refusal import Refusal, listed, quoted
+from triage.ingest.tables.headers import fields_in, is_header, no_header
+from triage.ingest.tables.table import CHUNK_ROWS, Chunk, Table, as_text
+
+WRAPPERS = {"findings", "results", "issues", "alerts", "items", "records", "rows", "data", "value"}
+
+
+def object_table(content: Content, first: Record, options: ReadOptions) -> Table:
+    wrapper = wrapper_key(first, options)
+
+    def records() -> Iterator[Record]:
+        found = json_records(content)
+        return found if wrapper is None else unwrapped(found, wrapper)
+
+    names = list(columns_of(list(islice(records(), 100))))
+    if names and not is_header(names, options):
+        raise no_header(names)
+    if not names and wrapper is None:
+        raise no_header(["{}"])
+    return Table("record", lambda _: object_chunks(records()))
+
+
+def wrapper_key(record: Record, options: ReadOptions) -> str | None:
+    """The member that holds the rows, in a document such as {"findings": […]}."""
+    keys = [
+        key
+        for key, value in record.items()
+        if key.lower() in WRAPPERS
+        and isinstance(value, list)
+        and all(isinstance(item, dict) for item in value[:1])
+    ]
+    if len(keys) > 1 and not is_header(list(record), options):
+        raise Refusal(f"it holds several lists: {listed(keys)}. Save the findings on their own.")
+    return keys[0] if len(keys) == 1 and "rule" not in fields_in(record, options) else None
+
+
+def unwrapped(documents: Iterator[Record], key: str) -> Iterator[Record]:
+    for number, document in enumerate(documents, 1):
+        if not isinstance(document.get(key), list):
+            raise Refusal(
+                f"it has no list {quoted(key)}, unlike the first. Fetch or export it again.",
+                f"document {number}",
+            )
+        # What a document says of all its findings holds for each.
+        shared = {
+            name: value
+            for name, value in document.items()
+            if isinstance(value, str | int)
+            and fields_in([name], ReadOptions()) & {"repo", "pr", "tool"}
+        }
+        for record in objects_in(document[key]):
+            yield shared | record if shared else record
+
+
+def object_chunks(records: Iterator[Record]) -> Iterator[Chunk]:
+    start = 1
+    while batch := list(islice(records, CHUNK_ROWS)):
+        yield Chunk(range(start, start + len(batch)), columns_of(batch))
+        start += len(batch)
+
+
+def columns_of(records: Sequence[Record], prefix: str = "") -> dict[str, Sequence[str]]:
+    """A nested object gives columns with dotted names, such as `location.line`."""
+    columns: dict[str, Sequence[str]] = {}
+    for name in dict.fromkeys(chain.from_iterable(records)):
+        cells: list[Any] = list(map(dict.get, records, repeat(name)))
+        kinds = set(map(type, cells))
+        if dict in kinds:
+            nested = [cell if type(cell) is dict else {} for cell in cells]
+            columns |= columns_of(nested, f"{prefix}{name}.")
+            cells = [None if type(cell) is dict else cell for cell in cells]
+        if kinds == {str}:
+            columns[prefix + name] = cells
+        elif kinds <= {str, type(None)}:
+            columns[prefix + name] = [cell or "" for cell in cells]
+        elif not kinds <= {dict, type(None)}:
+            columns[prefix + name] = list(map(as_text, cells))
+        if len(columns) > limits.MOST_COLUMNS:
+            raise Refusal(
+                f"its objects have over the limit of {limits.MOST_COLUMNS:,} different keys. "
+                "Give each finding as an object with the same keys."
+            )
+    return columns

@@ -1,0 +1,43 @@
+"""What every table format is reduced to: chunks of rows, as columns of text."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+
+CHUNK_ROWS = 2000
+
+
+@dataclass(frozen=True)
+class Chunk:
+    positions: Sequence[int]  # Where each row is in the input, from 1.
+    columns: dict[str, Sequence[str]]  # A blank cell is "".
+
+
+@dataclass(frozen=True)
+class Table:
+    unit: str  # What positions count: "line", "record" or 'sheet "March", row'.
+    chunks: Callable[[Counter[str]], Iterator[Chunk]]  # From the start; counts what it skips.
+
+    def place(self, position: int) -> str:
+        return f"{self.unit} {position}"
+
+    def distinct(self, column: str) -> set[str]:
+        """A pass of its own over one column, for values that cannot be read alone."""
+        return {text for chunk in self.chunks(Counter()) for text in chunk.columns.get(column, ())}
+
+
+def as_text(cell: Any) -> str:
+    """A typed value from JSON or a worksheet, as CSV would hold it."""
+    kind = type(cell)
+    if kind is str:
+        return cell  # type: ignore[no-any-return]
+    if cell is None:
+        return ""
+    if kind is float and cell.is_integer() and abs(cell) <= 2**53:
+        return str(int(cell))
+    if kind in (bool, list, dict):
+        return msgspec.json.encode(cell).decode()
+    return str(cell)

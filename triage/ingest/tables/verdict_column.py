@@ -1,0 +1,67 @@
+"""Reading a table's verdict column, and counting how each value was read."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from triage.findings import Source
+from triage.ingest.options import ReadOptions
+from triage.ingest.refusal import Refusal, listed, quoted
+from triage.ingest.tables.table import Chunk, Table
+from triage.ingest.tables.verdicts import (
+    AMBIGUOUS,
+    CLOSED,
+    Reading,
+    known_reading,
+    read_verdict,
+    word_of,
+)
+
+DISMISSED = "dismissed"
+
+
+def read_verdicts(
+    chunk: Chunk,
+    name: str,
+    table: Table,
+    source: Source,
+    options: ReadOptions,
+    reasons: Sequence[str] = (),
+) -> list[Reading]:
+    """`reasons` may say, row by row, why a finding was dismissed or closed."""
+    blank = [""] * len(chunk.positions)
+    cells = list(zip(chunk.columns.get(name) or blank, reasons or blank, strict=True))
+    readings: dict[tuple[str, str], Reading] = {}
+    for (text, reason), count in Counter(cells).items():
+        reading, given = read_verdict(text, name, options.verdict_map), text.strip()
+        if reason and (reading == CLOSED or (reading is None and word_of(text) == DISMISSED)):
+            explained = known_reading(reason)
+            if explained and explained.verdict:
+                reading, given = explained._replace(closed=True), f"{given}: {reason.strip()}"
+            else:
+                reading = CLOSED
+        if reading is None:
+            position = chunk.positions[cells.index((text, reason))]
+            raise Refusal(unknown_verdict(text, name, chunk, options), table.place(position))
+        readings[text, reason] = reading
+        source.verdict_readings[given, reading.name] += count
+    return list(map(readings.__getitem__, cells))
+
+
+def unknown_verdict(text: str, name: str, chunk: Chunk, options: ReadOptions) -> str:
+    others = [
+        other
+        for other in dict.fromkeys(chunk.columns[name])
+        if other != text and read_verdict(other, name, options.verdict_map) is None
+    ]
+    problem = (
+        "is ambiguous: teams use it for different things"
+        if word_of(text) in AMBIGUOUS
+        else "is unknown"
+    )
+    return (
+        f"the verdict {quoted(text)} in the column {quoted(name)} {problem}"
+        f"{f' (also unread: {listed(others)})' if others else ''}.\n"
+        "Write true_positive, false_positive or wont_fix; or say what each value means, as in "
+        f"--verdict {quoted(text.strip())}=false_positive; "
+        "or, if the column holds no verdicts, pass --map disposition="
+    )

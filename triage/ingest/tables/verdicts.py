@@ -1,0 +1,79 @@
+"""What the words in a verdict column mean."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+from triage.findings import Verdict
+from triage.ingest.tables.headers import ASKS_IF_FALSE, ASKS_IF_REAL, spellings, squeezed
+from triage.ingest.values import BadValue, parse_flag, parse_text, words
+
+
+class Reading(NamedTuple):
+    name: str
+    verdict: Verdict | None = None
+    closed: bool | None = None
+
+
+REAL = Reading("true_positive", Verdict.TRUE_POSITIVE)
+FALSE = Reading("false_positive", Verdict.FALSE_POSITIVE)
+WONT_FIX = Reading("wont_fix", Verdict.WONT_FIX)
+CLOSED = Reading("closed", closed=True)
+NONE = Reading("none")
+FIXED = Reading("true_positive", Verdict.TRUE_POSITIVE, closed=True)
+MEANINGS = {reading.name: reading for reading in (REAL, FALSE, WONT_FIX, CLOSED, NONE)}
+
+SPELLINGS = {
+    REAL: "true positive, true positives, true pos, tp, real, real issue, real bug, real problem, "
+    "true issue, valid, valid issue, confirmed, correct, genuine, 真问题, 真問題, 真实问题, 真阳性, "
+    "正报, 有效, 确认, 已确认, 属实, 采纳, 已采纳",
+    FALSE: "false positive, false positives, false pos, fp, false alarm, invalid, incorrect, wrong, "
+    "not an issue, non issue, not a bug, not a problem, not real, 误报, 誤報, 假阳性, 无效, 非问题, "
+    "不是问题, 誤検知",
+    WONT_FIX: "wont fix, will not fix, wf, accepted risk, risk accepted, acceptable risk, "
+    "used in tests, no time, 不修复, 不修復, 暂不修复, 不予修复, 无需修复, 不处理, 暂不处理, 接受风险",
+    FIXED: "fixed, addressed, valid fixed, 已修复, 已修改, 修复",
+    CLOSED: "closed, resolved, suppressed, outdated, ignored, removed, duplicate, 已关闭, 关闭, "
+    "已解决, 忽略, 已忽略, 重复",
+    NONE: "none, open, new, reopened, pending, todo, tbd, unlabelled, unlabeled, untriaged, "
+    "unreviewed, not reviewed, unresolved, undecided, unknown, unsure, not sure, unclear, skip, "
+    "skipped, needs review, to review, in review, reviewing, fixing, in progress, "
+    "provisionally ignored, 待处理, 未处理, 待定, 待确认, 未标注, 未处置, 不确定, 未知",
+}
+WORDS = {word: reading for reading, listing in SPELLINGS.items() for word in spellings(listing)}
+# Each is a verdict, but teams differ on which.
+AMBIGUOUS = frozenset(
+    spellings("0, 1, yes, no, y, n, true, false, accepted, rejected, dismissed, 是, 否, 驳回, 拒绝")
+)
+YES_AND_NO = dict.fromkeys(spellings(ASKS_IF_FALSE), (FALSE, REAL))
+YES_AND_NO |= dict.fromkeys(spellings(ASKS_IF_REAL), (REAL, FALSE))
+
+
+@lru_cache(maxsize=4096)
+def word_of(text: str) -> str:
+    """`Won't fix` is `wontfix`, and `1.0` is `1`. Signs and symbols are kept when they matter."""
+    text = text.strip().removesuffix(".0")
+    return text if text[:1] in "+-" else words(text).replace(" ", "") or text
+
+
+def meaning_named(name: str) -> str | None:
+    reading = WORDS.get(word_of(name))
+    return reading and reading.name
+
+
+def known_reading(text: str) -> Reading | None:
+    return NONE if parse_text(text) is None else WORDS.get(word_of(text))
+
+
+def read_verdict(text: str, column: str, given: Mapping[str, str]) -> Reading | None:
+    """None when the meaning is unknown. `given` is what the user said that values mean."""
+    for value, meaning in given.items():
+        if word_of(value) == word_of(text):
+            return MEANINGS[meaning]
+    if (reading := known_reading(text)) or squeezed(column) not in YES_AND_NO:
+        return reading
+    yes, no = YES_AND_NO[squeezed(column)]
+    try:
+        return yes if parse_flag(text) else no
+    except BadValue:
+        return None
