@@ -123,5 +123,5 @@ def reading_options(command: Command) -> Command:
         command(reading=reading, **options)
 
     for option in reversed(OPTIONS.values()):
-        wrapper = option(wrapper)  # type: ignore[assignment]
+        wrapper = option(wrapper)
     return wrapper

@@ -2,6 +2,7 @@
 
 import io
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from typing import Any
@@ -16,7 +17,10 @@ from triage.ingest.refusal import Refusal
 BLOCK = 256 * 1024
 NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 DEPTH_CHANGE = [(byte in b"[{") - (byte in b"]}") for byte in range(256)]
+ESCAPED_QUOTE = re.compile(rb'\\[\\"]')  # Or an escaped backslash, which hides no quote.
 REMEDY = "Export or download it again, or repair the JSON."
+
+decode_lines = msgspec.json.Decoder().decode_lines
 
 
 def is_json_lines(head: str) -> bool:
@@ -79,7 +83,7 @@ class GuardedText:
 
     def brackets(self, block: bytes) -> bytes:
         """The brackets outside strings, found without a Python loop over the bytes."""
-        bare = (self.backslash + block).replace(b"\\\\", b"").replace(b'\\"', b"")
+        bare = ESCAPED_QUOTE.sub(b"", self.backslash + block)
         self.backslash = b"\\" if bare.endswith(b"\\") else b""
         pieces = bare.translate(None, NOT_STRUCTURE).replace(b'""', b"").split(b'"')
         outside = pieces[self.in_string :: 2]
@@ -89,24 +93,33 @@ class GuardedText:
 
 def line_values(blocks: GuardedText) -> Iterator[Any]:
     """JSON Lines has a path of its own for speed, and for line numbers in its errors."""
-    decode = msgspec.json.Decoder().decode_lines
-    for number, line in enumerate(lines_of(blocks), 1):
+    first_line = 1
+    for lines in whole_lines(blocks):
         blocks.unclaimed = 0
+        # Each file that was joined into this one may have brought a byte-order mark.
+        lines = lines.replace(b"\n" + BOM_UTF8, b"\n")
         try:
-            yield from decode(line.removeprefix(b"\xef\xbb\xbf"))
-        except msgspec.MsgspecError as error:
-            raise Refusal(
-                f"this is not valid JSON ({error}). {REMEDY}", f"line {number}"
-            ) from error
+            yield decode_lines(lines)
+        except msgspec.MsgspecError:
+            yield from (line_value(*line) for line in enumerate(lines.split(b"\n"), first_line))
+        first_line += lines.count(b"\n")
 
 
-def lines_of(blocks: GuardedText) -> Iterator[bytes]:
+def line_value(number: int, line: bytes) -> Any:
+    try:
+        return decode_lines(line)
+    except msgspec.MsgspecError as error:
+        raise Refusal(f"this is not valid JSON ({error}). {REMEDY}", f"line {number}") from error
+
+
+def whole_lines(blocks: GuardedText) -> Iterator[bytes]:
+    """Blocks that end just before a line break."""
     pending: list[bytes] = []
     while block := blocks.read():
         ended, newline, rest = block.rpartition(b"\n")
         if newline:
-            yield from b"".join([*pending, ended]).split(b"\n")
-            pending = []
+            yield b"".join([*pending, ended])
+            pending = [newline]
         pending.append(rest)
     yield b"".join(pending)
 

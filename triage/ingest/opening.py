@@ -19,7 +19,7 @@ from triage.ingest.refusal import Refusal, Unrecognised
 
 STDIN = "-"
 GZIP_MAGIC = b"\x1f\x8b"
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "gb18030"]
+ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
 ENCODING_SAMPLE = 32 * limits.MB
 # Up to an even offset just after a space, comma or the like, which splits no character.
 WHOLE_CHARACTERS = re.compile(rb"(?:..)*.[\x00-\x2f]", re.DOTALL)
@@ -74,9 +74,16 @@ class Content:
 def detect_encoding(sample: bytes) -> str:
     if len(sample) == ENCODING_SAMPLE and (whole := WHOLE_CHARACTERS.match(sample[-4096:])):
         sample = sample[:-4096] + whole[0]
-    match = charset_normalizer.from_bytes(
-        sample, cp_isolation=ENCODINGS, preemptive_behaviour=False
-    ).best()
+    # Findings quote code, emoji and stray symbols, so text is not judged by how tidy it looks or
+    # by its language; and of the encodings that fit, UTF-8 is the one that never fits by chance.
+    matches = charset_normalizer.from_bytes(
+        sample,
+        cp_isolation=ENCODINGS,
+        threshold=100,
+        language_threshold=1,
+        preemptive_behaviour=False,
+    )
+    match = min(matches, key=lambda m: "utf_8" not in m.could_be_from_charset, default=None)
     if match is None:
         raise Unrecognised(
             "this is not text in UTF-8, UTF-16, Windows-1252 or GB18030. "

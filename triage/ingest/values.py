@@ -9,6 +9,7 @@ MISSING = frozenset(
     {"", "n/a", "n.a.", "na", "#n/a", "<na>", "null", "(null)", "\\n", "none", "nil", "nan", "nat"}
     | {"-", "--", "–", "—", "?", "(blank)", "(empty)", "无", "暂无", "空"}
 )
+LONGEST_MISSING = max(map(len, MISSING))
 CONFIDENCE_WORDS = {
     word: confidence
     for confidence, words in {
@@ -40,7 +41,7 @@ class BadValue(TriageError):
 
 def parse_text(text: str) -> str | None:
     text = text.strip(PADDING)
-    if len(text) < 8 and text.lower() in MISSING:
+    if len(text) <= LONGEST_MISSING and text.lower() in MISSING:
         return None
     return text.replace("\r\n", "\n")
 

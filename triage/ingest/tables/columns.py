@@ -11,6 +11,7 @@ from triage.findings import Basis
 from triage.ingest import values
 from triage.ingest.options import DateOrder, ReadOptions
 from triage.ingest.refusal import Refusal, quoted
+from triage.ingest.tables.clean import CLEAN_CHECKS, IsClean
 from triage.ingest.tables.table import Chunk, Table
 from triage.ingest.times import AmbiguousDate, date_orders, parse_time
 from triage.ingest.values import BadValue
@@ -25,8 +26,10 @@ HIGHEST_RATING = 10
 class ParsedColumn(dict[str, Any]):
     """Text -> its value. Most columns repeat themselves, so each text is parsed once."""
 
-    def __init__(self, table: Table, name: str, parse: Parser) -> None:
-        self.table, self.name, self.parse = table, name, parse
+    def __init__(
+        self, table: Table, name: str, parse: Parser, is_clean: IsClean | None = None
+    ) -> None:
+        self.table, self.name, self.parse, self.is_clean = table, name, parse, is_clean
 
     def __missing__(self, text: str) -> Any:
         value = self[text] = self.parse(text)
@@ -36,6 +39,8 @@ class ParsedColumn(dict[str, Any]):
         if len(self) > REMEMBERED_VALUES:
             self.clear()
         texts = chunk.columns.get(self.name) or [""] * len(chunk.positions)
+        if self.is_clean and self.is_clean(texts):
+            return [text or None for text in texts]
         try:
             return list(map(self.__getitem__, texts))
         except BadValue as error:
@@ -139,7 +144,7 @@ def parse_basis(text: str) -> Basis | None:
     return Basis(name) if name else None
 
 
-def field_parser(field: str, table: Table, name: str, options: ReadOptions) -> Parser:
+def field_column(field: str, table: Table, name: str, options: ReadOptions) -> ParsedColumn:
     column = Surveyed(table, name, options)
     parsers: dict[str, Parser] = {
         "id": values.parse_id,
@@ -155,4 +160,4 @@ def field_parser(field: str, table: Table, name: str, options: ReadOptions) -> P
         "verdict_basis": parse_basis,
         "verdict_evidence": values.parse_text,
     }
-    return parsers.get(field, values.parse_name)
+    return ParsedColumn(table, name, parsers.get(field, values.parse_name), CLEAN_CHECKS.get(field))

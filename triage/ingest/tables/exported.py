@@ -7,7 +7,7 @@ import msgspec
 from triage.findings import Finding, Source
 from triage.ingest.options import ReadOptions
 from triage.ingest.refusal import Refusal
-from triage.ingest.tables.columns import ParsedColumn, Parser, field_parser
+from triage.ingest.tables.columns import ParsedColumn, Parser, field_column
 from triage.ingest.tables.foreign import by_row
 from triage.ingest.tables.own import (
     EXPORT_FIELDS,
@@ -47,24 +47,32 @@ class ExportLayout:
 
     def read(self, chunk: Chunk, name: str) -> list[Any]:
         if name not in self.columns:
-            self.columns[name] = ParsedColumn(self.table, name, self.parser(name))
+            self.columns[name] = self.column(name)
         return self.columns[name].read(chunk)
 
-    def parser(self, name: str) -> Parser:
-        if name == EXPORT_MARKER:
-            return check_version
+    def column(self, name: str) -> ParsedColumn:
         if name in PARSED_AS_USUAL:
-            return field_parser(name, self.table, name, self.options)
+            return field_column(name, self.table, name, self.options)
         kind = TYPES[name] if name in EXPORT_FIELDS else str
-        if kind is bool:
-            return lambda text: bool(parse_flag(text))
-        if kind == bool | None:
-            return parse_flag
-        if kind not in (str, str | None):
-            return lambda text: parse_list(text, kind)
-        if self.source.format in ("json", "jsonl"):
-            return lambda text: text or None
-        return lambda text: unescaped(text) or None
+        if name == EXPORT_MARKER or kind not in (str, str | None):
+            return ParsedColumn(self.table, name, typed_parser(name, kind))
+        is_json = self.source.format in ("json", "jsonl")
+        return ParsedColumn(
+            self.table,
+            name,
+            lambda text: unescaped(text) or None,
+            is_clean=lambda texts: is_json or "\n'" not in "\n" + "\n".join(texts),
+        )
+
+
+def typed_parser(name: str, kind: Any) -> Parser:
+    if name == EXPORT_MARKER:
+        return check_version
+    if kind is bool:
+        return lambda text: bool(parse_flag(text))
+    if kind == bool | None:
+        return parse_flag
+    return lambda text: parse_list(text, kind)
 
 
 def check_version(text: str) -> None:

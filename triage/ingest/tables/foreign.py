@@ -7,7 +7,7 @@ from typing import Any
 from triage.findings import Basis, Source
 from triage.ingest.options import ReadOptions
 from triage.ingest.refusal import Refusal, quoted
-from triage.ingest.tables.columns import ParsedColumn, field_parser
+from triage.ingest.tables.columns import ParsedColumn, field_column
 from triage.ingest.tables.headers import LOOSE, REASON_NAMES, spellings, squeezed
 from triage.ingest.tables.mapping import map_columns
 from triage.ingest.tables.table import Chunk, Table
@@ -50,7 +50,7 @@ class ForeignLayout:
         self.mapping = mapping
         self.source.columns |= mapping
         self.parsed = {
-            field: ParsedColumn(table, name, field_parser(field, table, name, options))
+            field: field_column(field, table, name, options)
             for field, name in mapping.items()
             if field != "disposition"
         }

@@ -16,14 +16,12 @@ from triage.ingest.values import PADDING, parse_text
 Row = tuple[int, list[str]]  # With its position.
 
 HEADER_WITHIN = 100
-TOTAL = re.compile(
-    r"(?:(?:grand |sub-? ?)?totals?|sum|summe|gesamt|average|合计|总计|小计|总数|汇总)(?:[ :：(].*)?",
-    re.IGNORECASE,
-)
+TOTAL_WORDS = "(?:grand |sub-? ?)?totals?|sum|summe|gesamt|average|合计|总计|小计|总数|汇总"
+TOTAL = re.compile(f"(?:{TOTAL_WORDS})(?:[ :：(].*)?", re.IGNORECASE)
 FIGURE = re.compile(r"[-+]?[\d.,' \xa0]+ ?(?:%|rows|findings|条)?|=.*")
 RULED = re.compile(r"[-=+:| ]*[-=]{3}[-=+:| ]*")
 # Only a row that begins like this needs a closer look, which keeps the loop over rows short.
-SUSPECT_STARTS = frozenset("TtSsGgAa合总小汇#-=:" + PADDING) | {""}
+SUSPECT_START = re.compile(rf"$|\W|(?:{TOTAL_WORDS})\b", re.IGNORECASE)
 
 
 def grid_chunks(
@@ -65,12 +63,10 @@ def data_rows(
     after_gap = False
     for row in rows:
         position, cells = row
-        if len(cells) == width and not after_gap:
-            first = cells[0]
-            ordinary = first[:1] not in SUSPECT_STARTS or (first and plainly_data(first))
-            if ordinary and first != first_name:
-                yield row
-                continue
+        is_full = len(cells) == width and not after_gap
+        if is_full and cells[0] != first_name and not SUSPECT_START.match(cells[0]):
+            yield row
+            continue
         filled = [text for cell in cells if (text := cell.strip(PADDING))]
         if not filled:
             after_gap = True
@@ -83,10 +79,6 @@ def data_rows(
         else:
             after_gap = False
             yield position, fitted(cells, width, f"{unit} {position}")
-
-
-def plainly_data(first: str) -> bool:
-    return first[0].isalpha() and not TOTAL.match(first)
 
 
 def furniture(filled: list[str], *, alone: bool) -> str | None:

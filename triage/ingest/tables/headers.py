@@ -18,15 +18,17 @@ ASKS_IF_REAL = "is true positive, true positive, is tp, is real, is real issue, 
 NAMES = {
     "id": "finding id, comment id, alert id, issue id, alert number, issue key, uuid, 问题 id, "
     "问题编号, 告警 id",
-    "repo": "repository, repo name, repository name, project, project name, 仓库, 代码库, 仓库名, 项目",
+    "repo": "repository, repo name, repository name, project, project name, 仓库, 代码库, "
+    "仓库名, 项目",
     "pr": "pr number, pr no, pr num, pr id, pull request, pull request number, pull request id, "
     "pull number, merge request, mr, mr number, mr iid, pr url, pr link, pr 编号, pr 号, 合并请求",
     "tool": "tool name, scanner, analyzer, analyser, linter, bot, review tool, ai reviewer, 工具, "
     "工具名称, 扫描工具, 审查工具",
     "rule": "rule id, rule type, rule name, rule key, check id, check name, check, rule category, "
-    "finding type, issue type, category, 规则类型, 规则, 规则名称, 规则名, 规则 id, 問題類型, 問題類別, "
-    "規則類型, 问题类型, 类别",
-    "path": "file path, file, file name, location path, location file, 文件路径, 文件, 文件名, 路径",
+    "finding type, issue type, category, 规则类型, 规则, 规则名称, 规则名, 规则 id, "
+    "問題類型, 問題類別, 規則類型, 问题类型, 类别",
+    "path": "file path, file, file name, location path, location file, 文件路径, 文件, "
+    "文件名, 路径",
     "line": "line number, line no, line num, start line, line start, location line, 行号",
     "file_type": "file extension, file ext, extension, ext, 文件类型, 文件類型, 文件后缀, 扩展名",
     "diff_lines": "diff size, diff line count, diff loc, lines changed, changed lines, "
@@ -38,8 +40,8 @@ NAMES = {
     "review comment, title, summary, text, comment, 问题描述, 描述, 消息, 评论内容, 内容",
     "url": "html url, link, permalink, comment url, finding url, line of code url, 链接",
     "created_at": "created, created date, created on, date created, creation date, found at, "
-    "detected at, reported at, first seen, date, timestamp, datetime, 创建时间, 创建日期, 发现时间, "
-    "日期, 时间",
+    "detected at, reported at, first seen, date, timestamp, datetime, 创建时间, 创建日期, "
+    "发现时间, 日期, 时间",
     "disposition": "verdict, human verdict, human disposition, manual disposition, human label, "
     "final verdict, triage result, review result, 人工处置结果, 人工處置結果, 处置结果, 人工处置, "
     f"人工判定, 处理结果, 判定, 结论, {ASKS_IF_FALSE}, {ASKS_IF_REAL}",
@@ -97,8 +99,10 @@ def fields_in(names: Iterable[str], options: ReadOptions) -> set[str]:
         short = squeezed(name)
         if name.strip() in (EXPORT_MARKER, QUEUE_KEY):
             fields.add("id")
-        elif field := mapped.get(short or name) or (KNOWN.get(short) or LOOSE.get(short, [""]))[0]:
-            fields.add(field)
+        elif (short or name) in mapped:
+            fields.add(mapped[short or name])
+        elif known := KNOWN.get(short) or LOOSE.get(short):
+            fields.add(known[0])
     return fields
 
 

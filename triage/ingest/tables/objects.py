@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice, repeat
 from typing import Any
 
+import msgspec
+
 from triage.ingest import limits
 from triage.ingest.json_records import json_records, objects_in
 from triage.ingest.opening import Content
@@ -84,6 +86,8 @@ def columns_of(records: Sequence[Record], prefix: str = "") -> dict[str, Sequenc
             columns[prefix + name] = cells
         elif kinds <= {str, type(None)}:
             columns[prefix + name] = [cell or "" for cell in cells]
+        elif kinds <= {int, float, bool, type(None)}:
+            columns[prefix + name] = numbers_as_text(cells)
         elif not kinds <= {dict, type(None)}:
             columns[prefix + name] = list(map(as_text, cells))
         if len(columns) > limits.MOST_COLUMNS:
@@ -92,3 +96,9 @@ def columns_of(records: Sequence[Record], prefix: str = "") -> dict[str, Sequenc
                 "Give each finding as an object with the same keys."
             )
     return columns
+
+
+def numbers_as_text(cells: list[Any]) -> list[str]:
+    """As `as_text` gives them, in one call."""
+    listing = msgspec.json.encode(cells).decode()[1:-1] + ","
+    return listing.replace("null", "").replace(".0,", ",").split(",")[:-1]

@@ -25,13 +25,15 @@ MEANINGS = {reading.name: reading for reading in (REAL, FALSE, WONT_FIX, CLOSED,
 
 SPELLINGS = {
     REAL: "true positive, true positives, true pos, tp, real, real issue, real bug, real problem, "
-    "true issue, valid, valid issue, confirmed, correct, genuine, 真问题, 真問題, 真实问题, 真阳性, "
-    "正报, 有效, 确认, 已确认, 属实, 采纳, 已采纳",
-    FALSE: "false positive, false positives, false pos, fp, false alarm, invalid, incorrect, wrong, "
-    "not an issue, non issue, not a bug, not a problem, not real, 误报, 誤報, 假阳性, 无效, 非问题, "
-    "不是问题, 誤検知",
+    "true issue, valid, valid issue, confirmed, correct, genuine, 真问题, 真問題, 真实问题, "
+    "真阳性, 正报, 有效, 确认, 已确认, 属实, 采纳, 已采纳",
+    FALSE: "false positive, false positives, false pos, fp, false alarm, invalid, "
+    "incorrect, wrong, "
+    "not an issue, non issue, not a bug, not a problem, not real, 误报, 誤報, 假阳性, 无效, "
+    "非问题, 不是问题, 誤検知",
     WONT_FIX: "wont fix, will not fix, wf, accepted risk, risk accepted, acceptable risk, "
-    "used in tests, no time, 不修复, 不修復, 暂不修复, 不予修复, 无需修复, 不处理, 暂不处理, 接受风险",
+    "used in tests, no time, 不修复, 不修復, 暂不修复, 不予修复, 无需修复, 不处理, "
+    "暂不处理, 接受风险",
     FIXED: "fixed, addressed, valid fixed, 已修复, 已修改, 修复",
     CLOSED: "closed, resolved, suppressed, outdated, ignored, removed, duplicate, 已关闭, 关闭, "
     "已解决, 忽略, 已忽略, 重复",
