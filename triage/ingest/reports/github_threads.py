@@ -19,7 +19,7 @@ from triage.ingest.reports.fields import (
     whole,
     word,
 )
-from triage.ingest.reports.reviews.reading import ORPHAN, read_threads
+from triage.ingest.reports.reviews.reading import ORPHAN, Reviewers, read_threads
 from triage.ingest.reports.reviews.thread import Comment, Thread, comment_id, comment_of
 
 
@@ -74,6 +74,10 @@ def _is_thread(record: Record) -> bool:
 
 def read(records: Iterable[Record], source: Source, options: ReadOptions) -> Iterator[Finding]:
     return read_threads(_threads(records, source), source, options)
+
+
+def opened_by_bot(node: Record, options: ReadOptions) -> bool:
+    return Reviewers(options).opener(_comment(first(_nodes(node["comments"])))) is not None
 
 
 def _threads(records: Iterable[Record], source: Source) -> Iterator[Thread]:

@@ -42,8 +42,10 @@ STOP = r"(?= ?(?:[.,;:!()—–]|- |$)| [^\x00-\x7f]| (?:here|because|since|as|i
 OPENINGS = {
     Stance.DECLINED: (
         r"not (?:yet )?(?:done|fixed|addressed|resolved|applied|changed|changing|applicable)\b"
-        r"|(?:i )?disagree\b|declin(?:ed|ing)\b|reject(?:ed|ing)\b|skip(?:ped|ping)\b|revert(?:ed|ing)\b"
-        rf"|no (?:change|action)s? (?:needed|required)|{THIS_IS}(?:intentional|intended|by design){STOP}"
+        r"|(?:i )?disagree\b|declin(?:ed|ing)\b|reject(?:ed|ing)\b|skip(?:ped|ping)\b"
+        r"|revert(?:ed|ing)\b"
+        rf"|no (?:change|action)s? (?:needed|required)"
+        rf"|{THIS_IS}(?:intentional|intended|by design){STOP}"
     ),
     Stance.WRONG: (
         rf"{THIS_IS}(?:an? |another )?(?:false[ -](?:positive|alarm)|fp|hallucination){STOP}"
@@ -71,8 +73,10 @@ OPENING_PATTERNS = {stance: re.compile(pattern) for stance, pattern in OPENINGS.
 HEDGE = re.compile(r"\b(?:maybe|perhaps|probably|not sure|unless|partially|partly)\b")
 # "Resolved: no change needed" and "Good catch, but it cannot happen" accept nothing.
 TAKES_IT_BACK = re.compile(
-    r"\b(?:no (?:code )?(?:changes?|action|fix)(?: is| was| are)? (?:needed|required|necessary|made)"
-    r"|(?<!not )(?:a|as) false[ -]positive\b(?! (?:rate|when|on|for|in)\b)|false alarm"
+    r"\b(?:no (?:code )?(?:changes?|action|fix)(?: is| was| are)?"
+    r" (?:needed|required|necessary|made)"
+    r"|(?<!not )(?:a|as) false[ -]positive\b(?! (?:rate|when|on|for|in)\b)"
+    r"|false alarm"
     r"|not (?:an?|a real) (?:bug|issue|problem)|won'?t ?fix|out of scope"
     r"|(?:is|was|'s|as) (?:intentional|intended|by design|already (?:handled|correct))"
     r"|not applicable|(?:leaving|keeping|left|kept) (?:it |this )?as.is)"

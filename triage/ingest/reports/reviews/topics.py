@@ -29,8 +29,13 @@ DEFAULT_TOPICS = {
     ),
     "validation": r"\b(validat|bounds|out.of.range|overflow|off.by.one|division by zero)|校验|越界",
     "tests": r"\b(tests?\b|testing\b|assertions?\b|coverage|mock|flaky)|测试|テスト",
-    "docs": r"\b(docs?\b|docstring|documentation|readme|jsdoc|javadoc|typo|spelling|grammar)|文档|注释",
-    "dead code": r"\b(unused|never used|dead code|unreachable|redundant|duplicat(ed|e) (code|logic))|未使用",
+    "docs": (
+        r"\b(docs?\b|docstring|documentation|readme|jsdoc|javadoc|typo|spelling|grammar)"
+        r"|文档|注释"
+    ),
+    "dead code": (
+        r"\b(unused|never used|dead code|unreachable|redundant|duplicated? (code|logic))|未使用"
+    ),
     "style": (
         r"\b(style|naming|rename|formatting|indent|whitespace|readab|magic (number|string)"
         r"|convention|for consistency|nit\b|nitpick)|命名|可读性"

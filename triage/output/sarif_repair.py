@@ -1,0 +1,64 @@
+"""Mending the ways in which real scanners break the SARIF schema, without losing what they say.
+
+What has no legal place moves into the property bag beside it.
+"""
+
+from typing import Any
+
+import msgspec
+
+from triage.ingest.reader import Record
+
+RESULT_MEMBERS = frozenset(
+    """ruleId ruleIndex rule kind level message analysisTarget locations guid correlationGuid
+    occurrenceCount partialFingerprints fingerprints stacks codeFlows graphs graphTraversals
+    relatedLocations suppressions baselineState rank attachments hostedViewerUri workItemUris
+    provenance fixes taxa webRequest webResponse properties""".split()
+)
+LEVELS = ("none", "note", "warning", "error")
+COUNTED_FROM_ONE = ("startLine", "endLine", "startColumn", "endColumn")
+
+
+def repaired(log: Record) -> Record:
+    """A mended copy, with every run and result still in its place."""
+    copy: Record = _tidied(log)
+    for run in copy["runs"]:
+        for result in run.get("results", ()):
+            _mend(result)
+    return copy
+
+
+def _tidied(value: Any) -> Any:
+    """Without the nulls and zeros that some languages write for what is not set."""
+    if isinstance(value, list):
+        return [_tidied(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    return {
+        name: _bag(member) if name == "properties" else _tidied(member)
+        for name, member in value.items()
+        if member is not None and not (name in COUNTED_FROM_ONE and member in (0, -1))
+    }
+
+
+def _bag(properties: Any) -> Record:
+    bag = dict(properties) if isinstance(properties, dict) else {"value": properties}
+    if isinstance(bag.get("tags"), list):
+        bag["tags"] = list(dict.fromkeys(map(str, bag["tags"])))
+    return bag
+
+
+def _mend(result: Record) -> None:
+    misplaced = [name for name in result if name not in RESULT_MEMBERS]
+    if result.get("level", "warning") not in LEVELS:
+        misplaced.append("level")
+    if any("artifactChanges" not in fix for fix in result.get("fixes", ())):
+        misplaced.append("fixes")
+    for name in misplaced:
+        result.setdefault("properties", {})[name] = result.pop(name)
+    if not isinstance(message := result.get("message") or "", dict):
+        result["message"] = {"text": str(message or result.get("ruleId", "No message."))}
+    for prints in (result.get("fingerprints", {}), result.get("partialFingerprints", {})):
+        for name, value in prints.items():
+            if not isinstance(value, str):
+                prints[name] = msgspec.json.encode(value).decode()
