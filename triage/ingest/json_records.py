@@ -18,7 +18,7 @@ BLOCK = 256 * 1024
 NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 DEPTH_CHANGE = [(byte in b"[{") - (byte in b"]}") for byte in range(256)]
 ESCAPED_QUOTE = re.compile(rb'\\[\\"]')  # Or an escaped backslash, which hides no quote.
-REMEDY = "Export or download it again, or repair the JSON."
+REMEDY = "Export or download it again, or repair it: JSON has no NaN, comments or final commas."
 
 decode_lines = msgspec.json.Decoder().decode_lines
 

@@ -66,6 +66,10 @@ class Content:
         text.read(int(marked))
         return text
 
+    def ends_mid_line(self) -> bool:
+        self.file.seek(max(0, self.file.seek(0, os.SEEK_END) - 2))
+        return not self.file.read().rstrip(b"\0").endswith((b"\n", b"\r"))
+
     @cached_property
     def head(self) -> str:
         return self.text().read(HEAD_CHARACTERS)

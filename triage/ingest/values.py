@@ -8,6 +8,7 @@ from triage.errors import TriageError
 MISSING = frozenset(
     {"", "n/a", "n.a.", "na", "#n/a", "<na>", "null", "(null)", "\\n", "none", "nil", "nan", "nat"}
     | {"-", "--", "–", "—", "?", "(blank)", "(empty)", "无", "暂无", "空"}
+    | {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 )
 LONGEST_MISSING = max(map(len, MISSING))
 CONFIDENCE_WORDS = {
@@ -23,7 +24,9 @@ CONFIDENCE_WORDS = {
 }
 LARGEST_COUNT = 2**31 - 1
 
-PADDING = " \t\r\n\v\f\xa0\u2007\u202f\u3000\u200b\u200e\u200f\u2060\ufeff"
+PADDING = "\0 \t\r\n\v\f\xa0\u2007\u202f\u3000\u200b\u200e\u200f\u2060\ufeff"
+# Full-width letters and digits, as Chinese and Japanese keyboards type them; no-break spaces.
+LOOK_ALIKES = {code + 0xFEE0: code for code in range(128) if chr(code).isalnum()} | {0xA0: 0x20}
 GROUPED = re.compile(r"[1-9]\d{0,2}([,.' ’])\d{3}(?:\1\d{3})*|[1-9]\d?(?:,\d\d)+,\d{3}", re.ASCII)
 DECIMAL = re.compile(r"\+?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,3})?", re.ASCII | re.IGNORECASE)
 ZERO_DECIMALS = re.compile(r"(?<=\d)[.,]0+$")
@@ -50,7 +53,9 @@ def parse_name(text: str) -> str | None:
     """Text that is compared with other text, so look-alike spellings must be equal."""
     if text.startswith('="') and text.endswith('"'):  # How exporters keep a spreadsheet off it.
         text = text[2:-1]
-    return parse_text(unicodedata.normalize("NFC", text).replace("\xa0", " "))
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text).translate(LOOK_ALIKES)
+    return parse_text(text)
 
 
 def parse_severity(text: str) -> str | None:

@@ -78,6 +78,17 @@ class Surveyed:
         self.read_as_fractions = False
 
     @cached_property
+    def usual_spellings(self) -> dict[str, str]:
+        counts = Counter(self.table.first_columns.get(self.name, ()))
+        names = [values.parse_name(text) for text, _ in reversed(counts.most_common())]
+        return {name.casefold(): name for name in names if name}
+
+    def usual_name(self, text: str) -> str | None:
+        """`Naming` among many `naming` is a slip of the hand, and no rule of its own."""
+        name = values.parse_name(text)
+        return name and self.usual_spellings.setdefault(name.casefold(), name)
+
+    @cached_property
     def date_order(self) -> DateOrder | None:
         orders = date_orders(self.table.distinct(self.name))
         return orders.pop() if len(orders) == 1 else None
@@ -115,7 +126,7 @@ class Surveyed:
     @cached_property
     def begins_with_fractions(self) -> bool:
         """True of most columns, which are then spared the pass over all their rows."""
-        texts = next(self.table.chunks(Counter())).columns.get(self.name, ())
+        texts = self.table.first_columns.get(self.name, ())
         return 0 < max((bare_number(text) or 0 for text in set(texts)), default=0) <= 1
 
     @cached_property
@@ -148,6 +159,8 @@ def field_column(field: str, table: Table, name: str, options: ReadOptions) -> P
     column = Surveyed(table, name, options)
     parsers: dict[str, Parser] = {
         "id": values.parse_id,
+        "tool": column.usual_name,
+        "rule": column.usual_name,
         "pr": column.whole(values.parse_pr),
         "line": column.whole(values.parse_line),
         "diff_lines": column.whole(values.parse_diff_lines),

@@ -3,16 +3,17 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
 from triage.ingest import limits
 from triage.ingest.opening import Content
 from triage.ingest.options import ReadOptions
-from triage.ingest.refusal import Refusal
+from triage.ingest.refusal import Refusal, Unrecognised
 from triage.ingest.tables.grid import HEADER_WITHIN, Row, grid_chunks
 from triage.ingest.tables.headers import header_index, no_header
-from triage.ingest.tables.table import Table
+from triage.ingest.tables.table import Chunk, Table
 
 SEPARATORS = ",;\t|，"
 ANY_SEPARATOR = re.compile(f"[{SEPARATORS}]")
@@ -27,15 +28,19 @@ def delimited_table(content: Content, options: ReadOptions) -> tuple[str, Table]
     splitter = re.compile(re.escape(declared[1])) if declared else ANY_SEPARATOR
     rough = [splitter.split(line.replace('"', "").strip()) for line in lines]
     start = header_index(rough, options)
+    if start is None and any(line.startswith(("{", "[{", "[\n", "[\r")) for line in lines):
+        raise Unrecognised(
+            "other text comes before its JSON. Remove that text, such as a log or ```."
+        )
     if start is None:
         raise no_header(next(filter(any, rough), []))
     separator = declared[1] if declared else sniff_separator(lines[start:])
 
-    def rows() -> Iterator[Row]:
-        return read_rows(content.text(), separator)
+    def chunks(skipped: Counter[str]) -> Iterator[Chunk]:
+        rows = read_rows(content.text(), separator)
+        return grid_chunks(rows, "line", options, skipped, ends_mid_line=content.ends_mid_line())
 
-    table = Table("line", lambda skipped: grid_chunks(rows(), "line", options, skipped))
-    return "tsv" if separator == "\t" else "csv", table
+    return "tsv" if separator == "\t" else "csv", Table("line", chunks)
 
 
 def sniff_separator(lines: list[str]) -> str:

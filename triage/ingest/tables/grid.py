@@ -17,15 +17,23 @@ Row = tuple[int, list[str]]  # With its position.
 
 HEADER_WITHIN = 100
 TOTAL_WORDS = "(?:grand |sub-? ?)?totals?|sum|summe|gesamt|average|合计|总计|小计|总数|汇总"
-TOTAL = re.compile(f"(?:{TOTAL_WORDS})(?:[ :：(].*)?", re.IGNORECASE)
-FIGURE = re.compile(r"[-+]?[\d.,' \xa0]+ ?(?:%|rows|findings|条)?|=.*")
-RULED = re.compile(r"[-=+:| ]*[-=]{3}[-=+:| ]*")
+TOTAL = re.compile(
+    rf"(?:{TOTAL_WORDS})(?: findings| rows| count)?[ :：(]*(?:\d+(?: findings| rows| ?条)?\)?)?",
+    re.IGNORECASE,
+)
+FIGURE = re.compile(r"[-+]?\d[\d.,' \xa0]*(?:%| \w+|条)?|=.*")
+RULED = re.compile(r"[-=+:|` ]{3,}")
 # Only a row that begins like this needs a closer look, which keeps the loop over rows short.
 SUSPECT_START = re.compile(rf"$|\W|(?:{TOTAL_WORDS})\b", re.IGNORECASE)
 
 
 def grid_chunks(
-    rows: Iterator[Row], unit: str, options: ReadOptions, skipped: Counter[str]
+    rows: Iterator[Row],
+    unit: str,
+    options: ReadOptions,
+    skipped: Counter[str],
+    *,
+    ends_mid_line: bool = False,
 ) -> Iterator[Chunk]:
     top = list(islice(rows, HEADER_WITHIN))
     found = header_index([cells for _, cells in top], options)
@@ -35,7 +43,7 @@ def grid_chunks(
         skipped["row above the header"] += titles
     header = top[found][1]
     names = column_names(header)
-    data = data_rows(chain(top[found + 1 :], rows), header, unit, skipped)
+    data = data_rows(chain(top[found + 1 :], rows), header, unit, skipped, ends_mid_line)
     while batch := list(islice(data, CHUNK_ROWS)):
         positions, cells = zip(*batch, strict=True)
         yield Chunk(positions, dict(zip(names, zip(*cells, strict=True), strict=True)))
@@ -56,41 +64,56 @@ def column_names(header: Sequence[str]) -> list[str]:
 
 
 def data_rows(
-    rows: Iterable[Row], header: list[str], unit: str, skipped: Counter[str]
+    rows: Iterable[Row], header: list[str], unit: str, skipped: Counter[str], ends_mid_line: bool
 ) -> Iterator[Row]:
     width, first_name = len(header), header[0]
-    is_export = EXPORT_MARKER in header
-    after_gap = False
+    position = 0
+    after_gap = spaced = False
+    short_rows = []
     for row in rows:
         position, cells = row
         is_full = len(cells) == width and not after_gap
         if is_full and cells[0] != first_name and not SUSPECT_START.match(cells[0]):
+            spaced = False
             yield row
-            continue
-        filled = [text for cell in cells if (text := cell.strip(PADDING))]
-        if not filled:
+        elif not "".join(cells).strip(PADDING):
             after_gap = True
-            continue
-        alone = after_gap or len(cells) == 1
-        if [cell.strip(PADDING) for cell in cells] == [name.strip(PADDING) for name in header]:
-            skipped["repeated header"] += 1
-        elif not is_export and (reason := furniture(filled, alone=alone)):
+        # Where gaps are the habit, as in a double-spaced file, they set nothing apart.
+        elif reason := furniture(cells, header, set_apart=after_gap and not spaced):
             skipped[reason] += 1
         else:
-            after_gap = False
+            spaced, after_gap = after_gap, False
+            if len(cells) < width:
+                short_rows.append(position)
             yield position, fitted(cells, width, f"{unit} {position}")
+    if ends_mid_line and short_rows == [position]:
+        raise Refusal(
+            "the file ends in the middle of a row, so it may be cut short. "
+            "Export it again or, if the row is whole, end it with a line break.",
+            f"{unit} {position}",
+        )
 
 
-def furniture(filled: list[str], *, alone: bool) -> str | None:
+def furniture(cells: list[str], header: list[str], *, set_apart: bool) -> str | None:
     """Why a row is part of the layout and no finding, if it is."""
-    first, *rest = filled
+    first, *rest = filled(cells)
+    if [first, *rest] == filled(header):
+        return "repeated header"
+    if EXPORT_MARKER in header:
+        return None
     if TOTAL.fullmatch(first) and all(FIGURE.fullmatch(c) or not parse_text(c) for c in rest):
         return "totals row"
-    if all(map(RULED.fullmatch, filled)):
+    if all(map(RULED.fullmatch, [first, *rest])):
         return "ruled line"
-    if first.startswith("# ") or (alone and not rest and re.search("[ :：#]", first)):
+    is_comment = first.startswith("#") and not first[1:2].isdigit()
+    if is_comment and (not rest or len(cells) < len(header)):
         return "note"
-    return None
+    is_alone = not rest and len(header) > 2 and (set_apart or len(cells) == 1)
+    return "note" if is_alone and re.search("[ :：]", first) else None
+
+
+def filled(cells: list[str]) -> list[str]:
+    return [text for cell in cells if (text := cell.strip(PADDING))]
 
 
 def fitted(cells: list[str], width: int, place: str) -> list[str]:

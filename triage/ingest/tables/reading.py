@@ -1,6 +1,6 @@
 """From tables to findings. Work is done a column at a time, which is several times faster."""
 
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import repeat
 from typing import Any
@@ -16,8 +16,7 @@ from triage.ingest.tables.table import Chunk, Table
 
 def read_tables(tables: Iterable[Table], source: Source, options: ReadOptions) -> Iterator[Finding]:
     for table in tables:
-        first = next(table.chunks(Counter()), None)
-        names = first.columns if first else {}
+        names = table.first_columns
         if QUEUE_KEY in names and EXPORT_MARKER not in names:
             yield from queue_findings(table, source, options)
             continue

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import msgspec
@@ -23,6 +24,11 @@ class Table:
 
     def place(self, position: int) -> str:
         return f"{self.unit} {position}"
+
+    @cached_property
+    def first_columns(self) -> dict[str, Sequence[str]]:
+        first = next(self.chunks(Counter()), None)
+        return first.columns if first else {}
 
     def distinct(self, column: str) -> set[str]:
         """A pass of its own over one column, for values that cannot be read alone."""
