@@ -1,0 +1,106 @@
+"""Learns an encoder from labelled findings."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from msgspec.structs import replace
+
+from triage.features.codes import codes_of, names_and_codes
+from triage.features.encoder import Category, Column, Encoder, Number, Words, as_numbers
+from triage.features.table import CATEGORIES, PAIR, FeatureTable
+from triage.features.text_score import FOLDS, fit_text_score
+from triage.stats.arrays import Floats, Ints, compact
+
+# A directory met in one or two groups only names those groups, and lets trees learn them by heart.
+MIN_GROUPS_FOR_LEVEL = 3
+ALWAYS_LEARNED = ("rule", "tool", PAIR)
+NUMERIC_SHARE = 0.95  # A named column is a number even with the odd "n/a".
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Labelled findings. `y` is 1 for a false positive, and groups are numbered from 0."""
+
+    table: FeatureTable
+    y: Floats
+    groups: Ints
+
+    def take(self, rows: Ints) -> "Examples":
+        return Examples(self.table.take(rows), self.y[rows], compact(self.groups[rows])[0])
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def folds(self, seed: int) -> Ints:
+        """A fold for each finding, with every group in one."""
+        return (np.random.default_rng(seed).permutation(self.groups.max() + 1) % FOLDS)[self.groups]
+
+
+def learn_encoder(
+    examples: Examples, seed: int, without: Collection[str] = ()
+) -> tuple[Encoder, Floats]:
+    """The encoder and the training matrix, in which no text score has seen its own group."""
+    table = examples.table
+    columns = [_learn_column(name, examples) for name in table.plain]
+    # Words in a message are credited only with what the rule does not explain.
+    strata = {"message": codes_of(table.plain[PAIR]), "path": np.zeros(len(table), np.int64)}
+    coefficients, scores = {}, {}
+    for name, texts in table.texts.items():
+        fitted = fit_text_score(texts, examples.y, examples.folds(seed), strata[name])
+        coefficients[name], scores[name] = fitted
+        filled = float(texts.has_words().mean())
+        columns.append(Words(name=name, used=bool(np.ptp(scores[name]) > 0), filled=filled))
+
+    without = {*without, *_repeated_pair(columns)}
+    columns = [replace(c, used=False) if {c.name, c.feature} & without else c for c in columns]
+    if not any(column.used for column in columns):
+        columns[0] = replace(columns[0], used=True)  # The forest then predicts the overall rate.
+    rarities = {name: texts.rarity for name, texts in table.texts.items()}
+    encoder = Encoder(columns, rarities, coefficients)
+    matrix = [scores[c.name] if isinstance(c, Words) else c.encode(table) for c in encoder.used]
+    return encoder, np.column_stack(matrix).astype(float, copy=False)
+
+
+def holds_numbers(column: pd.Series) -> bool:
+    filled = column.notna().sum()
+    return bool(filled and np.isfinite(as_numbers(column)).sum() >= NUMERIC_SHARE * filled)
+
+
+def _learn_column(name: str, examples: Examples) -> Column:
+    column = examples.table.plain[name]
+    is_text = isinstance(column.dtype, pd.CategoricalDtype)
+    if name in (*CATEGORIES, PAIR) or (is_text and not holds_numbers(column)):
+        return _learn_category(name, column, examples)
+    values = as_numbers(column)
+    known = values[np.isfinite(values)]
+    if not len(known):
+        return Number(name=name, used=False, filled=0.0, median=0.0)
+    varies = len(known) < len(values) or bool(np.ptp(known) > 0)
+    filled, median = len(known) / len(values), float(np.median(known))
+    return Number(name=name, used=varies, filled=filled, median=median)
+
+
+def _learn_category(name: str, column: pd.Series, examples: Examples) -> Category:
+    names, codes = names_and_codes(column)
+    codes, present = compact(codes)
+    n_groups = examples.groups.max() + 1
+    groups = np.bincount(pd.unique(codes * n_groups + examples.groups) // n_groups)
+    min_groups = 1 if name in ALWAYS_LEARNED else MIN_GROUPS_FOR_LEVEL
+    return Category(
+        name=name,
+        used=len(present) > 1 and bool((groups >= min_groups).any()),
+        filled=float(column.notna().mean()),
+        levels=[names[code] or "" for code in present.tolist()],
+        labelled=np.bincount(codes).tolist(),
+        false_positives=np.bincount(codes, examples.y).astype(int).tolist(),
+        groups=groups.tolist(),
+        min_groups=min_groups,
+    )
+
+
+def _repeated_pair(columns: list[Column]) -> list[str]:
+    """The pair of tool and rule, where one of the two says it all."""
+    levels = {c.name: len(c.levels) for c in columns if isinstance(c, Category)}
+    return [PAIR] if levels[PAIR] in (levels["tool"], levels["rule"]) else []

@@ -1,0 +1,58 @@
+"""Everything that a model may know about findings, before any verdict is looked at."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from triage.features.codes import names_and_codes
+from triage.features.context import context_columns
+from triage.features.texts import Texts, TokenValues
+from triage.stats.arrays import Ints, compact
+
+CATEGORIES = ("rule", "tool", "severity", "repo", "file_type", "path_kind", "directory")
+NUMBERS = ("confidence", "diff_lines")
+TEXTS = ("message", "path")
+PAIR = "tool_rule"  # A rule proper: the same name may mean different things in different tools.
+
+
+@dataclass(frozen=True)
+class FeatureTable:
+    plain: pd.DataFrame  # Categoricals and floats. Named columns are text, whatever they hold.
+    texts: dict[str, Texts]
+
+    @classmethod
+    def describe(
+        cls,
+        prepared: pd.DataFrame,
+        named: Sequence[str] = (),
+        rarities: Mapping[str, TokenValues] | None = None,
+    ) -> "FeatureTable":
+        """Pass every finding, labelled or not. When scoring, pass the model's `rarities`."""
+        texts = {name: Texts.of(prepared[name], rarities and rarities[name]) for name in TEXTS}
+        columns = {
+            **{name: prepared[name].astype("category").array for name in (*CATEGORIES, *named)},
+            PAIR: _pairs(prepared),
+            **{name: prepared[name].to_numpy(float) for name in NUMBERS},
+            **context_columns(prepared, texts["message"]),
+        }
+        return cls(pd.DataFrame(columns, copy=False), texts)
+
+    def take(self, rows: Ints) -> "FeatureTable":
+        texts = {name: column.take(rows) for name, column in self.texts.items()}
+        return FeatureTable(self.plain.iloc[rows], texts)
+
+    def __len__(self) -> int:
+        return len(self.plain)
+
+
+def _pairs(prepared: pd.DataFrame) -> pd.Categorical:
+    tools, tool = names_and_codes(prepared["tool"])
+    rules, rule = names_and_codes(prepared["rule"])
+    codes, pairs = compact(tool * len(rules) + rule)
+    names = [
+        "/".join(filter(None, (tools[pair // len(rules)], rules[pair % len(rules)])))
+        for pair in pairs.tolist()
+    ]
+    return pd.Categorical(np.array(names, dtype=object)).take(codes)

@@ -1,0 +1,95 @@
+"""Splits texts into hashed tokens: words, and pairs of characters in scripts without spaces."""
+
+import functools
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from triage.forest.compiling import kernel
+
+# Stored models hold token numbers, so any change to how they are made needs a new model format.
+TOKEN_BITS = 20
+TOKEN_SPACE = 1 << TOKEN_BITS
+MAX_CHARACTERS = 2_000  # A comment makes its point early; the rest is patches and boilerplate.
+STEM_LENGTH = 6  # Cutting words short stems them, roughly, in any language.
+TEXTS_PER_CHUNK = 10_000
+
+SEPARATOR, LOWER, UPPER, UNSPACED = range(4)
+UNSPACED_RANGES = (
+    (0x0E00, 0x0EFF),  # Thai and Lao
+    (0x3040, 0x30FF),  # Hiragana and Katakana
+    (0x3400, 0x9FFF),  # Han
+    (0xAC00, 0xD7AF),  # Hangul, which glues its particles to words
+    (0xF900, 0xFAFF),  # More Han
+    (0xFF66, 0xFF9F),  # Half-width Katakana
+)
+FNV_OFFSET, FNV_PRIME = 0x811C9DC5, 0x01000193
+
+
+def tokenise(texts: Sequence[str]) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
+    """Each text's distinct tokens: text i has `tokens[starts[i]:starts[i + 1]]`."""
+    counts, tokens = [np.zeros(1, np.int64)], [np.zeros(0, np.int32)]
+    last_seen_in = np.full(TOKEN_SPACE if texts else 0, -1, np.int32)
+    for first in range(0, len(texts), TEXTS_PER_CHUNK):
+        chunk = [text[:MAX_CHARACTERS] for text in texts[first : first + TEXTS_PER_CHUNK]]
+        cased = _code_points(" ".join(chunk) + " ")
+        ends = np.cumsum([len(text) + 1 for text in chunk])
+        found, count = np.empty(len(cased), np.int32), np.zeros(len(chunk), np.int64)
+        _hash_tokens(cased, ends, *_character_tables(), first, last_seen_in, found, count)
+        counts.append(count)
+        tokens.append(found[: count.sum()].copy())
+    return np.cumsum(np.concatenate(counts)), np.concatenate(tokens)
+
+
+def _code_points(text: str) -> NDArray[np.uint32]:
+    return np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32)
+
+
+@functools.cache
+def _character_tables() -> tuple[NDArray[np.uint8], NDArray[np.uint32]]:
+    """The kind and the lower-case form of every character in the basic plane."""
+    lowered = np.arange(0x10000, dtype=np.uint32)
+    characters = lowered.copy().view("U1")
+    kinds = np.where(np.strings.isalnum(characters), LOWER, SEPARATOR).astype(np.uint8)
+    for first, last in UNSPACED_RANGES:
+        kinds[first : last + 1] = UNSPACED
+    for code in np.flatnonzero(np.strings.isupper(characters) & (kinds == LOWER)):
+        kinds[code], lowered[code] = UPPER, ord(chr(code).lower()[0])
+    return kinds, lowered
+
+
+@kernel
+def _hash_tokens(
+    characters: NDArray[np.uint32],
+    ends: NDArray[np.int64],
+    kinds: NDArray[np.uint8],
+    lowered: NDArray[np.uint32],
+    first_text: int,
+    last_seen_in: NDArray[np.int32],
+    found: NDArray[np.int32],
+    counts: NDArray[np.int64],
+) -> None:
+    """Every text ends with a separator, and each character ends at most one token."""
+    text = total = length = 0
+    state, previous = FNV_OFFSET, SEPARATOR
+    for position in range(len(characters)):
+        code = int(characters[position])
+        kind = int(kinds[code]) if code < len(kinds) else SEPARATOR
+        if kind == UNSPACED and previous == UNSPACED:
+            state = ((state ^ code) * FNV_PRIME) & 0xFFFFFFFF
+        continues = (kind == LOWER and previous != UNSPACED) or kind == previous == UPPER
+        if length and not continues:  # A capital after a small letter starts a word: camelCase.
+            token = (state ^ (state >> TOKEN_BITS)) & (TOKEN_SPACE - 1)
+            if last_seen_in[token] != first_text + text:
+                last_seen_in[token] = first_text + text
+                found[total] = token
+                total += 1
+                counts[text] += 1
+            state, length = FNV_OFFSET, 0
+        if kind != SEPARATOR and length < STEM_LENGTH:
+            state = ((state ^ int(lowered[code])) * FNV_PRIME) & 0xFFFFFFFF
+            length += 1
+        previous = kind
+        if position + 1 == ends[text]:
+            text += 1
