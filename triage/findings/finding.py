@@ -45,11 +45,21 @@ class Finding(msgspec.Struct, kw_only=True, gc=False):
     snippet: str | None = None  # The flagged code; tells twins apart.
     fingerprint: str | None = None  # The scanner's; a hint only, since they collide.
     closed: bool | None = None  # Resolved, suppressed, outdated or fixed. None: not said.
+    # Raised by a scanner, so the same finding in every PR; a reviewer's comment belongs to one.
+    scanner: bool = False
+    # Repeats another source's finding, as a bot's comment does an alert, so it only fills gaps.
+    secondhand: bool = False
+    # When the source last changed this record. An older record never overwrites a newer one.
+    updated_at: str | None = None
+    one_sided: bool = False  # The verdict comes from a signal that can only ever say "real".
+    sampled: bool = False  # A member of a random sample, with a verdict or not.
+    queued: bool = False  # That sample was drawn by `queue`, from findings without a verdict.
+    extra: dict[str, str] | None = None  # A table's other columns.
+
+    # How to take the record; none of these is stored.
     # The source shows the finding's whole state, so an inferred verdict it lacks is withdrawn.
     shows_inferred: bool = False
-    one_sided: bool = False  # The verdict comes from a signal that can only ever say "real".
-    sampled: bool = False  # Drawn at random for labelling.
-    extra: dict[str, str] | None = None  # A table's other columns.
+    verdict_only: bool = False  # A row of a `queue` sheet: a verdict for the finding with `key`.
     position: int | None = None  # The row or record number in its source, for error messages.
 
 

@@ -26,6 +26,7 @@ class Source:
     format: str
     digest: str  # Of the content, so that a renamed file is still the same source.
     findings: Iterable[Finding] = ()
+    live: bool = False  # Fetched just now, so unlike a file it cannot be an old copy.
     skipped: Counter[str] = field(default_factory=Counter)  # Records passed over, by reason.
     scans: list[Scan] = field(default_factory=list)
     columns: dict[str, str] = field(default_factory=dict)  # Field -> the column it was read from.

@@ -1,0 +1,27 @@
+"""Findings by column, each column as its distinct values and one small code a row."""
+
+from array import array
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import msgspec
+
+
+class Column(msgspec.Struct, array_like=True, gc=False):
+    values: list[Any]
+    code_type: str = ""  # An `array` type code; "" when `values` has one value for each row.
+    codes: bytes = b""
+
+
+Block = dict[str, Column]  # Some findings' columns, by name.
+
+
+def encode_column(cells: Sequence[Hashable]) -> Column:
+    distinct = list(dict.fromkeys(cells))
+    if 2 * len(distinct) > len(cells):
+        return Column(list(cells))
+    codes = map({value: code for code, value in enumerate(distinct)}.__getitem__, cells)
+    if len(distinct) <= 256:
+        return Column(distinct, "B", bytes(codes))
+    code_type = "H" if len(distinct) <= 1 << 16 else "I"
+    return Column(distinct, code_type, array(code_type, codes).tobytes())

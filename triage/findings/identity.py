@@ -1,0 +1,81 @@
+"""What makes two records the same finding, and the key that names it.
+
+Stored findings carry these hashes, so changing one needs a migration that recomputes them.
+"""
+
+import re
+from functools import lru_cache
+from hashlib import blake2b
+
+import msgspec
+
+from triage.findings.finding import UNCATEGORISED, Finding
+
+# The prefix keeps a spreadsheet from reading a key as a number or a date.
+KEY_PREFIX = "f-"
+KEY = re.compile(KEY_PREFIX + "[0-9a-f]{16}")
+
+_pack = msgspec.msgpack.Encoder().encode
+
+
+def _hash(data: bytes) -> int:
+    return int.from_bytes(blake2b(data, digest_size=8).digest(), signed=True)
+
+
+@lru_cache(maxsize=1 << 12)
+def message_hash(message: str | None) -> int:
+    """Equal for messages that differ only in case and spacing; 0 for none."""
+    return _hash(" ".join(message.casefold().split()).encode()) if message else 0
+
+
+def identity(finding: Finding, repo: str | None, tool: str | None, pr: str | None) -> int:
+    """A hash that every record of one finding shares, and its twins too.
+
+    It holds the file's name but not its folder, which depends on where the checkout was.
+    """
+    rule = None if finding.rule == UNCATEGORISED else finding.rule
+    said = message_hash(finding.message)
+    if finding.path:
+        place: object = finding.path.rpartition("/")[2]
+    elif finding.scanner or (said and pr):
+        place = None
+    else:
+        # With so little to go on, everything else that is fixed at birth has to agree.
+        place = (finding.created_at, finding.url, finding.file_type, finding.diff_lines)
+        if not said:
+            place = (place, finding.confidence, finding.severity, finding.line)
+    return _hash(_pack((repo, tool, None if finding.scanner else pr, rule, place, said)))
+
+
+def is_featureless(finding: Finding) -> bool:
+    """Whether nothing but an id could tell this record from a like one of another month."""
+    return not (finding.path or finding.message or finding.pr or finding.created_at or finding.url)
+
+
+def derive_key(finding: Finding, origin: object) -> str:
+    """A key that depends on content alone, so that it means the same finding in any store.
+
+    `origin` tells apart records without an id. An id counts only together with enough else to
+    rule out another store's row of the same number.
+    """
+    if finding.id and finding.scanner and finding.repo:
+        detail: object = None
+    elif finding.id and finding.url:
+        detail = finding.url
+    else:
+        detail = (finding.pr, finding.rule, finding.path, finding.line, finding.created_at)
+        detail = (detail, message_hash(finding.message), finding.diff_lines, finding.confidence)
+        if not finding.id or is_featureless(finding):
+            detail = (detail, origin)
+    return salted_key(finding.repo, finding.tool, finding.id, detail)
+
+
+def salted_key(*parts: object) -> str:
+    return KEY_PREFIX + blake2b(_pack(parts), digest_size=8).hexdigest()
+
+
+@lru_cache(maxsize=1 << 10)
+def id_kind(source_id: str) -> str:
+    """Ids of one kind prove two findings different; a number and a GitHub node id do not."""
+    node = re.match(r"PRR[A-Z]?_|MD[A-Za-z0-9]{2}", source_id)
+    return node[0] if node else ""

@@ -1,0 +1,40 @@
+"""Counting what is stored, and listing the batches."""
+
+from collections import defaultdict
+
+import msgspec
+
+from triage.findings import UNCATEGORISED, Verdict
+from triage.store.database import Database
+from triage.store.results import Batch, Contents, VerdictCounts
+from triage.store.scores import IS_OPEN
+
+
+def count_contents(db: Database) -> Contents:
+    verdicts = ", ".join(f"total(disposition = '{verdict}')" for verdict in Verdict)
+    *counts, first, last = db.execute(f"""
+        SELECT count(*), {verdicts}, total(verdict_basis = 'inferred'), total({IS_OPEN}),
+            total(closed OR missing_from IS NOT NULL),
+            count(DISTINCT coalesce(tool, '') || char(10) || coalesce(rule, '{UNCATEGORISED}')),
+            min(created_at), max(created_at)
+        FROM findings
+    """).fetchone()
+    findings, real, false, wont_fix, inferred, still_open, closed, rules = map(int, counts)
+    repos, tools = db.execute(
+        "SELECT count(DISTINCT repo), count(DISTINCT tool) FROM scopes"
+    ).fetchone()
+    by_verdict = VerdictCounts(real, false, wont_fix, findings - real - false - wont_fix)
+    return Contents(
+        findings, by_verdict, inferred, still_open, closed, repos, tools, rules, first, last
+    )
+
+
+def list_batches(db: Database) -> list[Batch]:
+    sources = defaultdict(list)
+    for number, name in db.execute("SELECT batch, name FROM sources ORDER BY rowid"):
+        sources[number].append(name)
+    rows = db.execute("SELECT * FROM batches ORDER BY number")
+    batches = [
+        dict(zip(Batch.__struct_fields__, (*row, sources[row[0]]), strict=True)) for row in rows
+    ]
+    return msgspec.convert(batches, list[Batch], strict=False)

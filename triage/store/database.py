@@ -1,0 +1,174 @@
+"""The SQLite connection: transactions, waiting for locks, and failures in plain words."""
+
+import sqlite3
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from triage.errors import TriageError
+from triage.progress import step
+
+LOCK_WAIT_SECONDS = 120.0  # Several times as long as the import of a million findings.
+LOCK_POLL_SECONDS = 0.5  # SQLite's own wait is deaf to Ctrl-C, so it is kept short.
+
+# `WHERE id IN {LIST}` takes any number of values as one parameter, made by `json_list`.
+LIST = "(SELECT value FROM json_each(?))"
+
+# Without these, sqlite3 searches for an adapter each time it binds a None or a bool.
+sqlite3.register_adapter(type(None), {}.get)
+sqlite3.register_adapter(bool, int)
+
+
+class CannotWrite(TriageError):
+    """The database is read-only, or another process held it for too long."""
+
+
+class DamagedData(TriageError):
+    """Something stored does not read back as it was written."""
+
+
+def now() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def json_list(values: Iterable[object]) -> str:
+    return msgspec.json.encode(list(values)).decode()
+
+
+class Database:
+    """Uses SQLite's rollback journal, so that the store is one file and opens read-only too."""
+
+    def __init__(self, path: Path, uri: str) -> None:
+        self.path = path
+        self.connection = sqlite3.connect(uri, uri=True, isolation_level=None)
+        self.connection.execute("PRAGMA foreign_keys = ON")
+
+    def execute(self, sql: str, *parameters: object) -> sqlite3.Cursor:
+        return self.connection.execute(sql, parameters)
+
+    def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+        self.connection.executemany(sql, rows)
+
+    def value(self, sql: str, *parameters: object) -> Any:
+        row = self.execute(sql, *parameters).fetchone()
+        return None if row is None else row[0]
+
+    def values(self, sql: str, *parameters: object) -> list[Any]:
+        return [value for (value,) in self.execute(sql, *parameters)]
+
+    def next_id(self, table: str) -> int:
+        """Never one that was used before, since packed lists of ids outlive deleted rows."""
+        return int(self.value("SELECT seq FROM sqlite_sequence WHERE name = ?", table) or 0) + 1
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """See one state of the store throughout."""
+        if self.connection.in_transaction:
+            yield
+            return
+        with self._translating():
+            self.execute("BEGIN")
+            try:
+                self._wait_for("SELECT count(*) FROM sqlite_master", LOCK_WAIT_SECONDS)
+                yield
+            finally:
+                self.connection.rollback()
+
+    @contextmanager
+    def writing(self, wait_seconds: float | None = None) -> Iterator[None]:
+        """Store everything or nothing. A nested block is a part that can fail by itself."""
+        wait = LOCK_WAIT_SECONDS if wait_seconds is None else wait_seconds
+        with self._translating():
+            if self.connection.in_transaction:
+                with self._savepoint():
+                    yield
+                return
+            # Readers are waited for here too, or each spill of the page cache would stall on them.
+            self._wait_for("BEGIN EXCLUSIVE", wait)
+            try:
+                yield
+                self.execute("COMMIT")
+            finally:
+                self.connection.rollback()
+
+    @contextmanager
+    def _savepoint(self) -> Iterator[None]:
+        self.execute("SAVEPOINT part")
+        try:
+            yield
+        except BaseException:
+            if self.connection.in_transaction:  # A full disk ends the whole transaction.
+                self.execute("ROLLBACK TO part")
+                self.execute("RELEASE part")
+            raise
+        self.execute("RELEASE part")
+
+    def _wait_for(self, sql: str, seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        self.execute(f"PRAGMA busy_timeout = {int(1000 * min(seconds, LOCK_POLL_SECONDS))}")
+        announced = False
+        while True:
+            try:
+                self.execute(sql).fetchall()
+                return
+            except sqlite3.OperationalError as error:
+                if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() >= deadline:
+                    raise
+            if not announced:
+                step(f"Waiting for another process to finish with {self.path}")
+                announced = True
+
+    @contextmanager
+    def _translating(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.ProgrammingError, sqlite3.IntegrityError):
+            raise  # Our own mistakes.
+        except sqlite3.DatabaseError as error:
+            raise explain(error, self.path) from error
+
+
+def _code(error: sqlite3.Error) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
+def explain(error: sqlite3.Error, path: Path) -> TriageError:
+    match _code(error):
+        case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_LOCKED:
+            return CannotWrite(
+                f"{path} is locked by another process. Let it finish, or close the program that "
+                "has the database open, and try again."
+            )
+        case sqlite3.SQLITE_READONLY | sqlite3.SQLITE_PERM:
+            return CannotWrite(
+                f"{path} or its folder is read-only. Make both writable, or use --db to name a "
+                "copy elsewhere."
+            )
+        case sqlite3.SQLITE_CANTOPEN:
+            return CannotWrite(
+                f"{path} cannot be opened. Check that you may read and write both it and its "
+                "folder, or use --db to name another database."
+            )
+        case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
+            return TriageError(
+                f"{path}: the disk is full or failing ({error}). What was stored before is "
+                "unchanged. Free some space, there and in the temporary folder, and try again."
+            )
+        case sqlite3.SQLITE_NOTADB:
+            return TriageError(
+                f"{path} is not a triage database, or its start is damaged. It was left as it is. "
+                "Use --db to name another file, or restore it from a backup."
+            )
+    return damaged(path, error)
+
+
+def damaged(path: Path, cause: object) -> DamagedData:
+    return DamagedData(
+        f"{path} is damaged ({cause}). Restore it from a backup, or move it away and ingest your "
+        "sources or an export again."
+    )

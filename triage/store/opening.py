@@ -1,0 +1,69 @@
+"""Opening the store, without leaving a database behind that nobody asked for."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from triage.errors import TriageError
+from triage.store.database import Database, explain
+from triage.store.schema import migrate, migration_files, stored_version
+from triage.store.store import Store
+
+CACHE_KILOBYTES = 200_000  # An upper limit; it holds the indexes of a million findings.
+
+
+@contextmanager
+def open_store(path: Path | str, create: bool = False, *, dry_run: bool = False) -> Iterator[Store]:
+    """Open the database at `path`, or with `create` start one.
+
+    With `dry_run`, a missing database is stood in for by a temporary one.
+    """
+    path = Path(path)
+    is_new = not path.exists() or path.stat().st_size == 0
+    if is_new and not create:
+        raise _missing(path)
+    is_temporary = is_new and dry_run
+    with closing((db := _connect(path, create, is_temporary)).connection):
+        try:
+            _prepare(db, create)
+            yield Store(db)
+        except BaseException:
+            if is_new and not is_temporary:
+                _remove_if_unused(db)
+            raise
+
+
+def _missing(path: Path) -> TriageError:
+    return TriageError(
+        f"There is no database at {path} yet. Start one with `triage ingest FILE` or "
+        "`triage sync OWNER/REPO`, try `triage demo`, or use --db to name yours."
+    )
+
+
+def _connect(path: Path, create: bool, is_temporary: bool) -> Database:
+    if create and not is_temporary:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    # Mode rw falls back to reading only when the file is write-protected.
+    uri = f"{path.absolute().as_uri()}?mode={'rwc' if create else 'rw'}"
+    try:
+        return Database(path, "" if is_temporary else uri)
+    except sqlite3.Error as error:
+        raise explain(error, path) from error
+
+
+def _prepare(db: Database, create: bool) -> None:
+    version = stored_version(db)
+    if version == 0 and not create:
+        raise _missing(db.path)
+    if version < len(migration_files()):
+        migrate(db)
+    with db.reading():
+        db.execute(f"PRAGMA cache_size = -{CACHE_KILOBYTES}")
+
+
+def _remove_if_unused(db: Database) -> None:
+    with suppress(TriageError, OSError), db.writing(wait_seconds=0):
+        used = "SELECT EXISTS (SELECT * FROM batches) OR EXISTS (SELECT * FROM source_states)"
+        if stored_version(db) == 0 or not db.value(used):
+            db.path.unlink()

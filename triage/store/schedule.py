@@ -1,0 +1,65 @@
+"""What one scheduled run leaves for the next: how each source went, and earlier reports."""
+
+from typing import NamedTuple
+
+from triage.store.database import Database, now
+
+KEPT_REPORTS = 60
+REPORT_WAIT_SECONDS = 2.0  # A report is worth more than its place in the history.
+
+
+class SourceState(NamedTuple):
+    name: str
+    cursor: str | None = None  # JSON that only the fetcher understands.
+    last_success_at: str | None = None
+    last_error: str | None = None  # None when the latest attempt succeeded.
+    last_error_at: str | None = None
+
+
+class SourceStates:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def all(self) -> list[SourceState]:
+        with self._db.reading():
+            rows = self._db.execute("SELECT * FROM source_states ORDER BY name")
+            return [SourceState(*row) for row in rows]
+
+    def get(self, name: str) -> SourceState:
+        return next((state for state in self.all() if state.name == name), SourceState(name))
+
+    def save_cursor(self, name: str, cursor: str | None) -> None:
+        self._set(name, cursor=cursor)
+
+    def record_success(self, name: str) -> None:
+        self._set(name, last_success_at=now(), last_error=None, last_error_at=None)
+
+    def record_failure(self, name: str, error: str) -> None:
+        self._set(name, last_error=error, last_error_at=now())
+
+    def forget(self, name: str) -> None:
+        with self._db.writing():
+            self._db.execute("DELETE FROM source_states WHERE name = ?", name)
+
+    def _set(self, name: str, **values: str | None) -> None:
+        assignments = ", ".join(f"{column} = ?" for column in values)
+        with self._db.writing():
+            self._db.execute("INSERT OR IGNORE INTO source_states (name) VALUES (?)", name)
+            self._db.execute(
+                f"UPDATE source_states SET {assignments} WHERE name = ?", *values.values(), name
+            )
+
+
+class ReportHistory:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def add(self, document: bytes) -> None:
+        """Raises `CannotWrite` after a short wait when the store is read-only or busy."""
+        with self._db.writing(REPORT_WAIT_SECONDS):
+            added = self._db.execute("INSERT INTO reports (json) VALUES (?)", document.decode())
+            self._db.execute("DELETE FROM reports WHERE id <= ? - ?", added.lastrowid, KEPT_REPORTS)
+
+    def newest_first(self) -> list[bytes]:
+        with self._db.reading():
+            return self._db.values("SELECT CAST(json AS BLOB) FROM reports ORDER BY id DESC")

@@ -1,0 +1,51 @@
+"""Telling our databases from others, and bringing them up to this release's schema."""
+
+from functools import partial
+from pathlib import Path
+
+from triage.errors import TriageError
+from triage.files import bundled
+from triage.store.database import Database
+
+APPLICATION_ID = int.from_bytes(b"TRIA")
+
+
+def migration_files() -> list[Path]:
+    return sorted(bundled("schemas/migrations").glob("*.sql"))
+
+
+def stored_version(db: Database) -> int:
+    """How many migrations the database has had. One that we cannot use is refused, untouched."""
+    with db.reading():
+        application, version = db.value("PRAGMA application_id"), db.value("PRAGMA user_version")
+        is_blank = not (application or version or db.value("SELECT count(*) FROM sqlite_master"))
+    if application != APPLICATION_ID and not is_blank:
+        raise TriageError(
+            f"{db.path} is another program's database, not a triage database. It was left as it "
+            "is. Use --db to name another file."
+        )
+    if version > len(migration_files()):
+        raise TriageError(
+            f"{db.path} was written by a newer release of triage (schema {version}; this release "
+            f"knows {len(migration_files())}). It was left as it is. Upgrade triage to use it."
+        )
+    return int(version)
+
+
+def migrate(db: Database) -> None:
+    # sqlite-utils imports pandas, so only the rare command that changes the schema pays for it.
+    import sqlite_utils
+
+    def run_script(path: Path, database: sqlite_utils.Database) -> None:
+        database.executescript(path.read_text(encoding="utf-8"))
+
+    migrations = sqlite_utils.Migrations("triage")
+    for path in migration_files():
+        migrations(name=path.stem)(partial(run_script, path))
+    with db.writing():
+        stored_version(db)  # Another process may have got here first.
+        migrations.apply(
+            sqlite_utils.Database(db.connection, recursive_triggers=False, execute_plugins=False)
+        )
+        db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+        db.execute(f"PRAGMA user_version = {len(migration_files())}")

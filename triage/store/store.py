@@ -1,0 +1,144 @@
+"""Everything that the rest of the program may ask of the database."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING
+
+from triage.findings import Finding, Source, Verdict, Window
+from triage.progress import warn
+from triage.store.contents import count_contents, list_batches
+from triage.store.database import Database
+from triage.store.results import Batch, BatchSummary, Contents, LabelSummary, Match, UndoSummary
+from triage.store.rows import all_findings, as_findings, rows_by_id
+from triage.store.runs import Revisions, Runs
+from triage.store.schedule import ReportHistory, SourceStates
+from triage.store.scores import Scores
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Store:
+    """Each method is a transaction of its own, unless called inside `reading` or `writing`."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._warned_of_undated = False
+        self.path = db.path
+        self.runs = Runs(db)
+        self.scores = Scores(db)
+        self.source_states = SourceStates(db)
+        self.reports = ReportHistory(db)
+
+    def reading(self) -> AbstractContextManager[None]:
+        """Make several reads see one state. Writers wait meanwhile, so keep it short."""
+        return self._db.reading()
+
+    def writing(self) -> AbstractContextManager[None]:
+        """Make several writes one transaction. Everyone else waits meanwhile."""
+        return self._db.writing()
+
+    def add_batch(
+        self,
+        sources: Iterable[Source],
+        *,
+        match: Match | None = None,
+        root: str | None = None,
+        synthetic: bool = False,
+        dry_run: bool = False,
+        extend: int | None = None,
+    ) -> BatchSummary:
+        """Store the sources as one batch, or as more of batch `extend` if that is the latest.
+
+        Where nothing changes, nothing is recorded, and the summary has no number.
+        `root` is the checkout that absolute paths lie in.
+        """
+        from triage.store.importing.batch import add_batch
+
+        return add_batch(self._db, sources, match, root, synthetic, dry_run, extend)
+
+    def undo(self, batch: int) -> UndoSummary:
+        from triage.store.undoing import undo
+
+        with self._db.writing():
+            return undo(self._db, batch)
+
+    def label(self, name: str, verdict: Verdict | None, note: str | None = None) -> LabelSummary:
+        """State a verdict on the finding with this key or URL; None retracts it."""
+        from triage.store.labelling import label
+
+        with self._db.writing():
+            return label(self._db, name, verdict, note)
+
+    def load_findings(
+        self,
+        window: Window | None = None,
+        columns: Sequence[str] | None = None,
+        extra: Sequence[str] = (),
+        *,
+        prs: Sequence[tuple[str | None, str]] | None = None,
+    ) -> "pd.DataFrame":
+        """The findings in order of key, with any of `triage.findings.frame.COLUMNS`.
+
+        `key`, `id`, `message`, `url` and `extra` columns are far slower to load than the rest.
+        `prs` keeps only the findings first seen in these pairs of repository and PR.
+        """
+        from triage.findings.frame import COLUMNS
+        from triage.store.loading import load_frame
+
+        frame, undated = load_frame(self._db, window or Window(), columns or COLUMNS, extra, prs)
+        if undated and not self._warned_of_undated:
+            self._warned_of_undated = True
+            warn(
+                f"{undated:,} findings have no date, so the period leaves them out. "
+                "`triage ingest --date` gives findings one."
+            )
+        return frame
+
+    def details(self, row_ids: Iterable[int]) -> dict[int, Finding]:
+        """Whole findings, by `row_id`."""
+        with self._db.reading():
+            rows = rows_by_id(self._db, map(int, row_ids))
+            return dict(zip(rows, as_findings(self._db, list(rows.values())), strict=True))
+
+    def findings(self) -> Iterator[Finding]:
+        """Every finding, oldest import first. Use it inside `reading`."""
+        return all_findings(self._db)
+
+    def extra_names(self) -> list[str]:
+        """The names of tables' other columns, sorted."""
+        with self._db.reading():
+            return self._db.values(
+                "SELECT DISTINCT cell.key FROM findings, json_each(extra) AS cell "
+                "WHERE extra IS NOT NULL ORDER BY 1"
+            )
+
+    def repos(self) -> list[str]:
+        with self._db.reading():
+            return self._db.values("SELECT DISTINCT repo FROM scopes WHERE repo NOTNULL ORDER BY 1")
+
+    def revisions(self) -> Revisions:
+        with self._db.reading():
+            return Revisions(*self._db.execute("SELECT data, labels FROM revisions").fetchone())
+
+    def contents(self) -> Contents:
+        with self._db.reading():
+            return count_contents(self._db)
+
+    def batches(self) -> list[Batch]:
+        with self._db.reading():
+            return list_batches(self._db)
+
+    def last_ingest_at(self) -> str | None:
+        """When an import that still stands last changed something."""
+        with self._db.reading():
+            latest: str | None = self._db.value(
+                "SELECT max(imported_at) FROM batches WHERE undone_at IS NULL"
+            )
+        return latest
+
+    def is_synthetic(self) -> bool:
+        """Whether any stored finding was generated."""
+        with self._db.reading():
+            sql = "SELECT count(*) FROM batches WHERE synthetic AND undone_at IS NULL"
+            return bool(self._db.value(sql))
