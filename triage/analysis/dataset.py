@@ -1,6 +1,7 @@
 """Stored findings made ready for analysis: current rule names, target, groups and places."""
 
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -10,8 +11,11 @@ from triage.errors import TriageError
 from triage.features.codes import names_and_codes
 from triage.features.groups import assign_groups, content_order
 from triage.features.places import place_columns
-from triage.findings import Basis, Verdict
+from triage.findings import Basis, Verdict, Window
 from triage.stats.arrays import compact
+
+if TYPE_CHECKING:
+    from triage.store import Store
 
 # What `prepare` and the rule statistics read.
 COLUMNS = (
@@ -33,6 +37,10 @@ COLUMNS = (
     "queued",
     "closed",
 )
+
+
+def load_dataset(store: "Store", window: Window, settings: AnalysisSettings) -> pd.DataFrame:
+    return prepare(store.load_findings(window, COLUMNS), settings)
 
 
 def prepare(findings: pd.DataFrame, settings: AnalysisSettings) -> pd.DataFrame:
@@ -60,6 +68,12 @@ def training_rows(prepared: pd.DataFrame) -> pd.DataFrame:
     labelled = prepared[prepared["y"].notna()]
     order = content_order(labelled)
     return labelled.iloc[order[np.argsort(labelled["group"].to_numpy()[order], kind="stable")]]
+
+
+def fingerprint(prepared: pd.DataFrame) -> str:
+    """Changes when the labelled findings do, but not with their order."""
+    labelled = prepared.loc[prepared["y"].notna(), ["row_id", "tool", "rule", "diff_lines", "y"]]
+    return f"{pd.util.hash_pandas_object(labelled, index=False).to_numpy().sum():016x}"
 
 
 def _current_names(findings: pd.DataFrame, aliases: Mapping[str, str]) -> pd.Series:

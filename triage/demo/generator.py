@@ -165,6 +165,7 @@ def _as_findings(draws: pd.DataFrame, scenario: Scenario, rng: Generator) -> pd.
             "verdict_basis": _named(["stated"], np.where(disposition.isna(), -1, 0)),
             "one_sided": False,
             "sampled": False,
+            "queued": False,
             "closed": False,
             "true_probability": draws["true_probability"],
             "truly_false": draws["truly_false"],

@@ -7,6 +7,8 @@ from triage.features.codes import codes_of, map_distinct
 from triage.stats.arrays import Bools, Ints, combine, compact
 
 CONTENT = ["repo", "tool", "rule", "file_type", "diff_lines", "message_hash", "created_at"]
+# Diff sizes that take only a few values, as rounded ones do, say nothing about pull requests.
+MAX_MEAN_PR, MIN_GUESSED_PRS = 50, 20
 
 
 def assign_groups(findings: pd.DataFrame) -> Ints:
@@ -20,6 +22,26 @@ def assign_groups(findings: pd.DataFrame) -> Ints:
     alone[np.flatnonzero(loose)[content_order(findings[loose])]] = np.arange(1, loose.sum() + 1)
     groups = combine(repo, pr, np.where(pr == 0, path, 0), alone)
     return compact(_join_repeats(findings, groups, combine(repo, path), path > 0))[0]
+
+
+def likely_pull_requests(findings: pd.DataFrame) -> Ints:
+    """A second grouping, which intervals must allow for as well as `group`.
+
+    It is each finding's own pull request, even where a repeat joined an earlier one. Findings
+    that name none, but agree in repository, day and diff size, probably came from the same one.
+    """
+    repo, pr = codes_of(findings["repo"]), _pr_codes(findings)
+    size = codes_of(findings["diff_lines"])
+    unnamed = (pr == 0) & (size > 0)
+    guess = np.zeros(len(findings), dtype=np.int64)
+    if unnamed.any():
+        day = codes_of(findings["created_at"].dt.floor("D"))
+        candidates = combine(repo[unnamed], day[unnamed], size[unnamed])
+        sizes = np.bincount(candidates)
+        if sizes.mean() <= MAX_MEAN_PR and sizes.sum() ** 2 >= MIN_GUESSED_PRS * (sizes**2).sum():
+            guess[unnamed] = candidates + 1
+    fallback = np.where((pr == 0) & (guess == 0), findings["group"].to_numpy() + 1, 0)
+    return combine(repo, pr, guess, fallback)
 
 
 def ungrouped(findings: pd.DataFrame) -> Bools:

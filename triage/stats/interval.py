@@ -1,8 +1,12 @@
 """An estimate with its 95% interval."""
 
 import math
+from typing import TYPE_CHECKING
 
 import msgspec
+
+if TYPE_CHECKING:
+    from triage.stats.arrays import Floats
 
 
 class Interval(msgspec.Struct, frozen=True):
@@ -16,3 +20,12 @@ class Interval(msgspec.Struct, frozen=True):
     def of(cls, estimate: float, low: float = math.nan, high: float = math.nan) -> "Interval":
         """From numpy or Python numbers, where NaN means unknown."""
         return cls(*(float(v) if math.isfinite(v) else None for v in (estimate, low, high)))
+
+
+def intervals(estimates: "Floats", lows: "Floats", highs: "Floats") -> list[Interval]:
+    """Many at once, rounded so that the order in which sums were taken cannot show."""
+    columns = (
+        [value if math.isfinite(value) else None for value in column.round(10).tolist()]
+        for column in (estimates, lows, highs)
+    )
+    return list(map(Interval, *columns))

@@ -21,4 +21,4 @@ class OutOfBag:
 
 def estimate_effects(labelled: pd.DataFrame, oob: OutOfBag, settings: TrainSettings) -> Effects:
     """`labelled` comes from `training_rows`."""
-    return Effects(tool_rule=[], rule=[], tool=[])
+    return Effects(fingerprint="", tool_rule=[], rule=[], tool=[])

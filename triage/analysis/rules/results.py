@@ -4,6 +4,7 @@ from typing import Literal
 
 import msgspec
 
+from triage.analysis.wording import rule_label
 from triage.stats.interval import Interval
 
 Pooling = Literal["tool_rule", "rule", "tool"]
@@ -22,7 +23,7 @@ class RuleName(msgspec.Struct, frozen=True):
     rule: str | None
 
     def __str__(self) -> str:
-        return "/".join(filter(None, (self.tool, self.rule))) or "(no tool named)"
+        return rule_label(self.tool, self.rule)
 
 
 class Flag(Result):
@@ -154,12 +155,14 @@ class RuleEffect(Result):
     direction: Literal["noisier", "more_reliable"] | None
     excess: Interval
     excess_p_value: float | None
+    expected_rate: float | None
     features: list[FeatureImportance]
 
 
 class Effects(Result):
     """Stored with a run, so a field added later needs a default."""
 
+    fingerprint: str  # Of the labelled findings that they were estimated from.
     tool_rule: list[RuleEffect]
     rule: list[RuleEffect]
     tool: list[RuleEffect]

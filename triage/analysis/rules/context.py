@@ -1,0 +1,106 @@
+"""Whether a rule's rate is its own doing, or that of the places where it fires."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from triage.analysis.rules.evidence import MIN_LABELS, Evidence
+from triage.analysis.rules.locations import Locations
+from triage.analysis.rules.results import Flag, RuleEffect
+from triage.analysis.rules.tallies import Tallies
+from triage.analysis.wording import percent
+from triage.stats.arrays import Bools, Floats, divide
+from triage.stats.rates import Rates, difference_score
+from triage.stats.significance import discoveries, p_value
+
+MIN_EXCESS = 0.05
+MIN_SHARE_DIFFERENCE = 0.2
+
+
+@dataclass(frozen=True)
+class Context:
+    comparable: Bools
+    worse: Bools
+    flags: dict[int, Flag]  # `confounded` or `no_comparison`, by rule.
+
+
+def compare_with_context(
+    evidence: Evidence, tallies: Tallies, locations: Locations, effects: list[RuleEffect | None]
+) -> Context:
+    strongholds = locations.strongholds()
+    comparable = ~tallies.one_sided
+    comparable[list(strongholds)] = False
+    rows = [
+        (e.excess.estimate, e.excess.low, e.excess_p_value, e.expected_rate)
+        if e and usable
+        else (None,) * 4
+        for e, usable in zip(effects, comparable, strict=True)
+    ]
+    excess, low, p_values, expected = np.array(rows, dtype=float).reshape(-1, 4).T
+    worse = discoveries(np.where(tallies.small, np.nan, p_values)) & (low > MIN_EXCESS)
+    # Like advice, the charge must hold whatever findings without a verdict turn out to be.
+    judged = tallies.judged
+    worse &= ((judged.unknown == 0) & (judged.sample == 0)) | (judged.low > expected)
+
+    flags = _confounded(evidence, tallies, locations, excess)
+    for rule, cell in strongholds.items():
+        flags[rule] = _no_comparison(locations, rule, cell)
+    return Context(comparable, worse, flags)
+
+
+def _others(evidence: Evidence, tallies: Tallies) -> Rates:
+    """For each rule, the rate of all the other rules together."""
+    own = tallies.rate
+    whole = evidence.rates(np.zeros(len(evidence), dtype=np.int64), 1, tallies.weights)
+    weight = np.maximum(whole.weight - own.weight, 0).round(6)
+    hits = np.nan_to_num(whole.estimate) * whole.weight - np.nan_to_num(own.estimate) * own.weight
+    size = whole.size * divide(weight, whole.weight)
+    return Rates(np.clip(divide(hits, weight), 0, 1), weight, size, whole.groups)
+
+
+def _confounded(
+    evidence: Evidence, tallies: Tallies, locations: Locations, excess: Floats
+) -> dict[int, Flag]:
+    own, others, cells = tallies.rate, _others(evidence, tallies), locations.cells
+    gap = own.estimate - others.estimate
+    stands_out = discoveries(p_value(difference_score(own, others), own.groups - 1))
+    # Without a model there is no excess, and the place's own test below decides alone.
+    suspect = stands_out & ~(divide(excess, gap) > 0.5)
+
+    rule = cells.rule
+    weight_elsewhere = others.weight[rule] - cells.others_weight
+    there = divide(cells.others_hits, cells.others_weight)
+    elsewhere = divide(
+        (others.estimate * others.weight)[rule] - cells.others_hits, weight_elsewhere
+    )
+    share_difference = divide(cells.rate.weight, own.weight[rule]) - divide(
+        cells.others_weight, others.weight[rule]
+    )
+    explained = divide(share_difference * (there - elsewhere), gap[rule])
+    eligible = (
+        suspect[rule]
+        & (explained >= 0.5)
+        & (share_difference >= MIN_SHARE_DIFFERENCE)
+        & (cells.others_labelled >= MIN_LABELS)
+        & (weight_elsewhere >= 1)
+    )
+    flags = {}
+    for index, cell in locations.best(eligible, explained).items():
+        looks = "worse" if gap[index] > 0 else "better"
+        text = (
+            f"{percent(cells.findings[cell] / tallies.findings[index])} of its findings are in "
+            f"{locations.name(cell)}, where other rules are wrong {percent(there[cell])} of the "
+            f"time, against {percent(elsewhere[cell])} elsewhere. "
+            f"The place makes it look {looks} than it is."
+        )
+        flags[index] = Flag(kind="confounded", text=text)
+    return flags
+
+
+def _no_comparison(locations: Locations, rule: int, cell: int) -> Flag:
+    text = (
+        f"{percent(locations.dominated_share[rule])} of its findings are where hardly any other "
+        f"rule fires, above all in {locations.name(cell)}. With nothing to compare it to there, "
+        "its rate could be down to the rule or to the code."
+    )
+    return Flag(kind="no_comparison", text=text)

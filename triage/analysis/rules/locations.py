@@ -1,0 +1,182 @@
+"""Each rule in each place: a repository, directory, file type, kind of path or third of diffs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from triage.analysis.rules.evidence import Evidence, Rules
+from triage.analysis.rules.results import PlaceKind, PlaceRate
+from triage.analysis.rules.tallies import Tallies
+from triage.features.codes import names_and_codes
+from triage.features.places import ROOT
+from triage.stats.arrays import Bools, Floats, Ints, compact, divide, top_of_each, totals
+from triage.stats.rates import Rates, group_moments
+
+SHOWN_OF_EACH_KIND = 6
+DOMINANT_SHARE = 0.9
+MIN_DOMINATED = 5  # A rule is always alone in a place with one finding.
+
+PATH_KIND_NAMES = {
+    "config": "configuration files",
+    "docs": "documentation",
+    "example": "examples",
+    "migration": "migrations",
+    "source": "ordinary source files",
+}
+
+
+@dataclass(frozen=True)
+class Division:
+    """One way to divide the findings into places. Code 0 holds those that do not say."""
+
+    kind: PlaceKind
+    names: list[str]
+    codes: Ints
+    shown: bool = True
+
+
+@dataclass(frozen=True)
+class Cells:
+    """One element for each rule and place that meet, the places of one division together."""
+
+    rule: Ints
+    division: Ints
+    place: Ints
+    findings: Floats
+    all_findings: Floats  # Of every rule.
+    labelled: Floats
+    rate: Rates
+    others_labelled: Floats
+    others_weight: Floats
+    others_hits: Floats
+    # The rule's own findings, each counted as many times as it stands for.
+    real: Floats
+    false: Floats
+    unjudged: Floats
+
+
+class Locations:
+    def __init__(
+        self, evidence: Evidence, divisions: list[Division], rules: Rules, tallies: Tallies
+    ) -> None:
+        self.divisions = divisions
+        self.size = len(rules)
+        dominated = np.zeros(len(evidence), dtype=bool)
+        rows = np.flatnonzero(tallies.weights)
+        rated = evidence.group[rows], evidence.y[rows], tallies.weights[rows]
+        # Each finding is real, false, unjudged or won't-fix, so one pass counts all four.
+        state = np.select([evidence.labelled, evidence.judged], [evidence.y.astype(int), 3], 2)
+        tables = []
+        for index, division in enumerate(divisions):
+            width = len(division.names)
+            cell, keys = compact(rules.codes * width + division.codes)
+            size, place = len(keys), keys % width
+            findings = np.bincount(cell, minlength=size)
+            labelled = np.bincount(cell[rows], minlength=size)
+            moments = group_moments(cell[rows], size, *rated)
+            own = np.array([findings, labelled, moments[0], moments[1]])
+            everyone = np.array([totals(place, values, width)[place] for values in own])
+            states = totals(cell * 4 + state, tallies.judged.weights, size * 4).reshape(-1, 4).T
+            columns = [keys // width, np.full(size, index), place, findings, everyone[0], labelled]
+            table = np.vstack([*columns, moments, (everyone - own)[1:], states[:3]])
+            tables.append(table[:, place > 0])
+            dominated |= (_dominates(findings, everyone[0]) & (place > 0))[cell]
+        table = np.hstack(tables)
+        rule, division_index, place = table[:3].astype(np.int64)
+        rate = Rates.from_moments(table[6:12])
+        self.cells = Cells(rule, division_index, place, *table[3:6], rate, *table[12:])
+        self.dominated_share = divide(rules.count(dominated), tallies.findings)
+
+    def name(self, cell: int) -> str:
+        return self.divisions[self.cells.division[cell]].names[self.cells.place[cell]]
+
+    def best(self, eligible: Bools, scores: Floats) -> dict[int, int]:
+        """Each rule's eligible cell with the highest score.
+
+        Places often coincide, as a folder of generated files does with that kind of path. So a
+        later division must score clearly higher to displace an earlier, more telling one.
+        """
+        cells = np.flatnonzero(eligible)
+        handicap = 1 - 0.02 * self.cells.division[cells]
+        chosen = cells[top_of_each(self.cells.rule[cells], scores[cells] * handicap)]
+        return dict(zip(self.cells.rule[chosen].tolist(), chosen.tolist(), strict=True))
+
+    def strongholds(self) -> dict[int, int]:
+        """The largest place that it dominates, for each rule that mostly fires in such places."""
+        cells = self.cells
+        mostly = self.dominated_share[cells.rule] > 0.5
+        return self.best(mostly & _dominates(cells.findings, cells.all_findings), cells.findings)
+
+    def place_rates(self) -> list[list[PlaceRate]]:
+        """For each rule, its busiest places of each kind."""
+        cells = self.cells
+        telling = [d.shown and np.count_nonzero(np.bincount(d.codes)) > 1 for d in self.divisions]
+        shown = np.flatnonzero(np.array(telling)[cells.division] & (cells.labelled > 0))
+        owners = cells.rule[shown] * len(self.divisions) + cells.division[shown]
+        shown = shown[top_of_each(owners, cells.findings[shown], SHOWN_OF_EACH_KIND)]
+        others = np.clip(divide(cells.others_hits, cells.others_weight)[shown], 0, 1).round(10)
+        counts = [cells.rule, cells.division, cells.place, cells.findings, cells.labelled]
+        columns = [column[shown].astype(int).tolist() for column in counts]
+        by_rule: list[list[PlaceRate]] = [[] for _ in range(self.size)]
+        for rule, index, place, findings, labelled, rate, others_rate, compared in zip(
+            *columns,
+            cells.rate[shown].intervals(),
+            others.tolist(),
+            cells.others_labelled[shown].tolist(),
+            strict=True,
+        ):
+            by_rule[rule].append(
+                PlaceRate(
+                    kind=self.divisions[index].kind,
+                    place=self.divisions[index].names[place],
+                    findings=findings,
+                    labelled=labelled,
+                    fp_rate=rate,
+                    others_rate=others_rate if compared else None,
+                )
+            )
+        return by_rule
+
+
+def _dominates(findings: Floats | Ints, all_findings: Floats) -> Bools:
+    return (findings > DOMINANT_SHARE * all_findings) & (all_findings >= MIN_DOMINATED)
+
+
+def divide_into_places(findings: pd.DataFrame) -> list[Division]:
+    """The most telling divisions come first."""
+
+    def by(kind: PlaceKind, column: str, template: str, special: dict[str, str]) -> Division:
+        values, codes = names_and_codes(findings[column])
+        names = [special.get(str(value)) or template.format(value) for value in values]
+        return Division(kind, names, codes, shown=column != "top_directory")
+
+    root = {ROOT: "the repository's top folder"}
+    return [
+        by("path_kind", "path_kind", "{} files", PATH_KIND_NAMES),
+        by("repo", "repo", "repository {}", {}),
+        by("directory", "directory", "{}/", root),
+        by("directory", "top_directory", "{}/", root),
+        by("file_type", "file_type", "{} files", _extensions(findings)),
+        _diff_thirds(findings["diff_lines"].to_numpy()),
+    ]
+
+
+def _extensions(findings: pd.DataFrame) -> dict[str, str]:
+    """Short file types read as extensions; "python" and "dockerfile" as they are."""
+    types = findings["file_type"].cat.categories
+    return {name: f".{name} files" for name in types if len(name) <= 4 and name.isalnum()}
+
+
+def _diff_thirds(sizes: Floats) -> Division:
+    known = np.isfinite(sizes)
+    small, large = (
+        np.quantile(sizes[known], [1 / 3, 2 / 3], method="lower") if known.any() else (0, 0)
+    )
+    names = [
+        "",
+        f"diffs of up to {small:,.0f} lines",
+        f"diffs of {small + 1:,.0f} to {large:,.0f} lines",
+        f"diffs of over {large:,.0f} lines",
+    ]
+    return Division("diff_size", names, known * (1 + (sizes > small) + (sizes > large)))

@@ -1,0 +1,66 @@
+"""The window as a whole, and what a reader must know before trusting its numbers."""
+
+import numpy as np
+
+from triage.analysis.rules.evidence import MIN_GROUPS, Evidence, Rules
+from triage.analysis.rules.results import Overview, RuleName
+from triage.analysis.rules.tallies import ENOUGH_VERDICTS
+from triage.analysis.rules.trend import Calendar, trends
+from triage.analysis.wording import counted, percent
+from triage.config import AnalysisSettings
+from triage.features.groups import ungrouped
+from triage.findings import UNCATEGORISED
+
+
+def summarise(evidence: Evidence, calendar: Calendar, settings: AnalysisSettings) -> Overview:
+    frame = evidence.frame
+    everything = Rules([RuleName(None, None)], np.zeros(len(evidence), dtype=np.int64))
+    weights = evidence.rated.astype(float)
+    rate = evidence.rates(everything.codes, 1, weights)
+    labelled, false = int(evidence.labelled.sum()), int(evidence.y.sum())
+    return Overview(
+        findings=len(evidence),
+        labelled=labelled,
+        false_positives=false,
+        true_positives=labelled - false,
+        wont_fix=int(evidence.wont_fix.sum()),
+        open=int((frame["disposition"].isna() & ~frame["closed"]).sum()),
+        groups=int(np.count_nonzero(np.bincount(evidence.group))),
+        uncategorised=int((frame["rule"] == UNCATEGORISED).sum()),
+        first_day=calendar.first_day,
+        last_day=calendar.last_day,
+        fp_rate=rate.intervals()[0],
+        trend=trends(evidence, everything, weights, calendar.periods)[0],
+        caveats=_caveats(evidence, float(rate.groups[0]), settings) if labelled else [],
+    )
+
+
+def _caveats(evidence: Evidence, groups: float, settings: AnalysisSettings) -> list[str]:
+    caveats = []
+    loose = ungrouped(evidence.frame)[evidence.labelled].mean()
+    if loose >= 0.05:
+        caveats.append(
+            f"{percent(loose)} of the labelled findings name no pull request or file, so related "
+            "ones cannot be grouped and the intervals may be too narrow. Add a `pr` column."
+        )
+    if 0 < groups < MIN_GROUPS:
+        caveats.append(
+            "A few pull requests or files hold most of the labels, so the overall rate says "
+            "little about future ones."
+        )
+    unsampled = evidence.judged & ~(evidence.frame["sampled"] | evidence.frame["queued"]).to_numpy()
+    if evidence.judged.mean() < ENOUGH_VERDICTS and unsampled.any():
+        caveats.append(
+            f"Only {percent(evidence.judged.mean())} of the findings have a verdict, and people "
+            "choose what to label, so the rates may not hold for the rest. The advice allows for it."
+        )
+    if left_out := int((evidence.labelled & ~evidence.rated).sum()):
+        caveats.append(
+            f"The rates leave out {counted(left_out, 'verdict')} from tools whose only signal is "
+            "that a finding was addressed, since that can never show a false positive."
+        )
+    if settings.wont_fix_is_noise:
+        caveats.append("Findings dismissed as won't fix count as false positives.")
+    if settings.verdicts == "stated":
+        caveats.append("Only verdicts that a person stated are counted.")
+    return caveats

@@ -1,0 +1,186 @@
+"""Rules that fire together, and what each finds without the other."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy import sparse, special
+
+from triage.analysis.rules.evidence import Evidence, Rules
+from triage.analysis.rules.results import CorrelatedPair, Flag, Remainder, RuleName
+from triage.analysis.wording import counted, percent
+from triage.features.codes import codes_of
+from triage.stats.arrays import Bools, Floats, Ints, combine, divide, top_of_each
+
+LEVEL = 0.01  # The chance of any false pair, were all rules independent.
+MIN_SHARED = 5
+MIN_OVERLAP = 0.25  # Of the smaller rule, beyond chance. Less would not change a decision.
+MIN_FLAGGED_SHARE = 0.05  # A large rule is not flagged for a partner that it barely notices.
+MAX_PARTNERS = 3
+MAX_CROWD = 200  # A spot where more rules fire than this tells no pair from another.
+MIN_REPO_PRS = 20
+
+
+@dataclass(frozen=True)
+class Spots:
+    """The lines or pull requests that findings share, and the strata in which chance is even."""
+
+    on: Literal["lines", "prs"]
+    rows: Bools
+    codes: Ints  # For each of those rows.
+    stratum: Ints  # For each spot.
+    chance: Floats  # For each stratum: that two of its findings fall on one spot.
+
+
+def find_spots(evidence: Evidence) -> tuple[Spots, Spots]:
+    frame = evidence.frame
+    repo, pr, path, line = (codes_of(frame[name]) for name in ("repo", "pr", "path", "line"))
+    return _lines(repo, pr, path, line), _pull_requests(repo, pr)
+
+
+def _lines(repo: Ints, pr: Ints, path: Ints, line: Ints) -> Spots:
+    """Two findings in one file of one PR meet as often as any two share a line number."""
+    rows = (path > 0) & (line > 0)
+    files = combine(repo[rows], pr[rows], path[rows])
+    codes = combine(files, line[rows])
+    stratum = _of_each(codes, files)
+    numbers = np.bincount(_of_each(codes, line[rows])) / max(len(stratum), 1)
+    chance = np.full(files.max(initial=0) + 1, numbers @ numbers)
+    return Spots("lines", rows, codes, stratum, chance)
+
+
+def _pull_requests(repo: Ints, pr: Ints) -> Spots:
+    """Chance is even among the PRs of one repository that have about as many findings."""
+    rows = pr > 0
+    codes = combine(repo[rows], pr[rows])
+    repos = _of_each(codes, repo[rows])
+    repos = np.where(np.bincount(repos)[repos] >= MIN_REPO_PRS, repos, 0)
+    stratum = combine(repos, (2 * np.log2(np.bincount(codes))).astype(np.int64))
+    return Spots("prs", rows, codes, stratum, 1 / np.bincount(stratum))
+
+
+def _of_each(codes: Ints, values: Ints) -> Ints:
+    """The value that each code's rows have in common."""
+    common = np.zeros(codes.max(initial=-1) + 1, dtype=np.int64)
+    common[codes] = values
+    return common
+
+
+def correlated_pairs(
+    evidence: Evidence, rules: Rules, lines: Spots, prs: Spots
+) -> list[CorrelatedPair]:
+    """On lines where both rules mostly name one, else on pull requests. Largest overlap first."""
+    has_lines = rules.count(lines.rows) * 2 >= rules.count()
+    pairs = list(_pairs(evidence, rules, lines, has_lines, has_lines))
+    pairs += _pairs(evidence, rules, prs, ~has_lines, np.ones_like(has_lines))
+    return sorted(pairs, key=lambda pair: (-pair.shared, str(pair.first), str(pair.second)))
+
+
+def _pairs(
+    evidence: Evidence, rules: Rules, spots: Spots, either: Bools, both: Bools
+) -> Iterator[CorrelatedPair]:
+    """Pairs in which one rule is among `either`, and each is among `both`."""
+    if not either.any() or not spots.rows.any():
+        return
+
+    def by_spot(values: Floats | Bools) -> sparse.csr_array:
+        cells = (values[spots.rows].astype(float), (rules.codes[spots.rows], spots.codes))
+        return sparse.csr_array(cells, shape=(len(rules), len(spots.stratum)))
+
+    findings = by_spot(spots.rows)
+    present = findings.sign()
+    first, second, shared = _beyond_chance(present, spots, either, both)
+    if not len(first):
+        return
+    kinds = [findings, by_spot(evidence.labelled & (evidence.y == 0)), by_spot(evidence.y)]
+
+    def remainders(own: Ints, partner: Ints) -> list[Remainder]:
+        left = [k.sum(axis=1)[own] - k[own].multiply(present[partner]).sum(axis=1) for k in kinds]
+        return [
+            Remainder(findings=count, true_positives=real, false_positives=false)
+            for count, real, false in np.array(left, dtype=int).T.tolist()
+        ]
+
+    sizes = present.sum(axis=1)
+    for a, b, count, only_a, only_b in zip(
+        first, second, shared, remainders(first, second), remainders(second, first), strict=True
+    ):
+        names = rules.names[a], rules.names[b]
+        yield CorrelatedPair(
+            first=names[0],
+            second=names[1],
+            on=spots.on,
+            shared=int(count),
+            share_of_first=float(count / sizes[a]),
+            share_of_second=float(count / sizes[b]),
+            only_first=only_a,
+            only_second=only_b,
+            text=_which_to_keep(names, (only_a, only_b), spots.on),
+        )
+
+
+def _beyond_chance(
+    present: sparse.csr_array, spots: Spots, either: Bools, both: Bools
+) -> tuple[Ints, Ints, Floats]:
+    """The two rules of each pair that shares too many spots, the smaller first, and how many."""
+    crowd = present.sum(axis=0)
+    telling = present[:, crowd <= MAX_CROWD]
+    sizes = telling.sum(axis=1)
+    tested = both & (sizes >= MIN_SHARED)
+    joint = present[:, (crowd > 1) & (crowd <= MAX_CROWD)].multiply(tested[:, None]).tocsr()
+    joint.eliminate_zeros()
+    overlaps = (joint @ joint.T).tocoo()
+    a, b, shared = overlaps.row, overlaps.col, overlaps.data
+    keep = (shared >= np.maximum(MIN_SHARED, MIN_OVERLAP * sizes[a])) & (either[a] | either[b])
+    keep &= (sizes[a] < sizes[b]) | ((sizes[a] == sizes[b]) & (a < b))
+    order = np.lexsort((b[keep], a[keep]))
+    a, b, shared = (column[keep][order] for column in (a, b, shared))
+
+    cells = telling.tocoo()
+    strata = (cells.data, (cells.row, spots.stratum[crowd <= MAX_CROWD][cells.col]))
+    by_stratum = sparse.csr_array(strata, shape=(len(sizes), len(spots.chance)))
+    expected = (
+        (by_stratum.multiply(spots.chance).tocsr() @ by_stratum.T)[a, b] if len(a) else shared
+    )
+    # The binomial's tail is at least as heavy as that of drawing spots without replacement.
+    chance = np.minimum(expected / sizes[a], 1)
+    p_values = special.betainc(shared, sizes[a] - shared + 1, chance)
+    passed = p_values * special.comb(tested.sum(), 2) <= LEVEL
+    passed &= divide(shared - expected, sizes[a] - expected) >= MIN_OVERLAP
+    a, b, shared = a[passed], b[passed], shared[passed]
+    best = top_of_each(a, shared, MAX_PARTNERS)
+    return a[best], b[best], shared[best]
+
+
+def _which_to_keep(
+    names: tuple[RuleName, RuleName], only: tuple[Remainder, Remainder], on: str
+) -> str:
+    where = "On lines" if on == "lines" else "In pull requests"
+    facts = [
+        f"{where} that {names[1 - side]} misses, {names[side]} has "
+        f"{counted(only[side].true_positives, 'real finding')} and "
+        f"{counted(only[side].false_positives, 'false positive')}."
+        for side in (0, 1)
+    ]
+    judged = [(side.true_positives + side.false_positives) >= 0.8 * side.findings for side in only]
+    if on == "lines" and all(judged) and only[0].true_positives != only[1].true_positives:
+        better = names[only[1].true_positives > only[0].true_positives]
+        facts.append(f"If you keep only one, {better} loses fewer real findings.")
+    return " ".join(facts)
+
+
+def pair_flags(pairs: list[CorrelatedPair]) -> dict[RuleName, list[Flag]]:
+    flags: dict[RuleName, list[Flag]] = {}
+    for pair in pairs:
+        spots = "lines" if pair.on == "lines" else "pull requests"
+        sides = (pair.first, pair.share_of_first), (pair.second, pair.share_of_second)
+        for (name, share), (partner, partner_share) in (sides, sides[::-1]):
+            if share >= MIN_FLAGGED_SHARE and len(flags.setdefault(name, [])) < MAX_PARTNERS:
+                text = (
+                    f"{partner} also fires on {percent(share)} of this rule's {spots}, and this "
+                    f"rule on {percent(partner_share)} of that one's. Judge them together: "
+                    "turning off one leaves the other's comments there."
+                )
+                flags[name].append(Flag(kind="correlated", text=text))
+    return flags
