@@ -62,18 +62,40 @@ def has_flag(rule: RuleStats, kind: FlagKind) -> bool:
 def _action(rule: RuleStats) -> Action | None:
     kind: Literal["fix_or_disable", "restrict", "reconsider"]
     if rule.advice == "fix_or_disable":
-        kind, verb = rule.advice, "Fix or disable"
+        kind, verb, text = rule.advice, "Fix or disable", _noisy_everywhere(rule)
     elif rule.advice == "restrict":
-        kind, verb = rule.advice, "Restrict"
+        kind, verb, text = rule.advice, "Restrict", _noisy_in_one_place(rule)
     elif rule.mostly_wont_fix:
         kind, verb = "reconsider", "Reconsider"
+        text = f"People set aside {rule.wont_fix:,} of its {rule.findings:,} findings as won’t fix."
     else:
         return None
     price = rule.price or Price(
         false_positives_removed=rule.false_positives, real_findings_lost=rule.true_positives
     )
-    return Action(
-        tool=rule.tool, rule=rule.rule, kind=kind, verb=verb, text=rule.advice_text, price=price
+    return Action(tool=rule.tool, rule=rule.rule, kind=kind, verb=verb, text=text, price=price)
+
+
+def _noisy_everywhere(rule: RuleStats) -> str:
+    rate = rule.judged_rate
+    if rate.estimate is None:
+        least = percent(rate.low or 0)
+        return (
+            f"Wrong at least {least} of the time, whatever its unlabelled findings turn out to be."
+        )
+    wrong = f"Wrong {percent(rate.estimate)} of the time"
+    confounder = next((flag.text for flag in rule.flags if flag.kind == "confounded"), None)
+    if confounder:
+        return f"{wrong}. {confounder}"
+    if rule.expected_rate is not None and rate == rule.fp_rate:
+        return f"{wrong}, against {percent(rule.expected_rate)} for other rules in the same places."
+    return f"{wrong}, over your tolerance of {percent(rule.tolerance)}."
+
+
+def _noisy_in_one_place(rule: RuleStats) -> str:
+    return (
+        f"Turn it off in {rule.restrict_place}. "
+        f"Elsewhere it is within your tolerance of {percent(rule.tolerance)}."
     )
 
 

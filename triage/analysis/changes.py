@@ -1,6 +1,6 @@
 """What changed since an earlier report, from the compact record that each report leaves."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import date
 
 import msgspec
@@ -65,7 +65,7 @@ def record_of(snapshot: Snapshot) -> ReportRecord:
     )
 
 
-def comparable_records(now: ReportRecord, history: Iterable[bytes]) -> Iterable[ReportRecord]:
+def _comparable(now: ReportRecord, history: Iterable[bytes]) -> Iterator[ReportRecord]:
     """The stored records, in their order, that ask the same question as this one."""
     for stored in history:
         if msgspec.json.decode(stored, type=_Versioned).format == RECORD_FORMAT:
@@ -78,9 +78,15 @@ def changes_since(now: ReportRecord, history: Iterable[bytes]) -> RuleChanges | 
     """Against the newest comparable report whose numbers differ, so a rerun says the same."""
     if not now.rules:
         return None
-    records = comparable_records(now, history)
+    records = _comparable(now, history)
     earlier = next((record for record in records if record.rules != now.rules), None)
     return earlier and _compare(earlier, now)
+
+
+def is_recorded(now: ReportRecord, history: Iterable[bytes]) -> bool:
+    """Whether the newest comparable report already has these numbers."""
+    latest = next(_comparable(now, history), None)
+    return latest is not None and latest.rules == now.rules
 
 
 def _rule_records(table: RuleTable) -> list[RuleRecord]:

@@ -1,9 +1,11 @@
 """Everything that `rules` and the report show, as plain data."""
 
 from triage.analysis.predictor.results import PredictorSummary, ScoredFinding
-from triage.analysis.rules.results import Result, RuleTable
+from triage.analysis.rules.results import Result, RuleStats, RuleTable
 from triage.config import AnalysisSettings, TrainSettings
 from triage.findings import Verdict, Window
+
+DETAILED_RULES = 120  # The most that get examples and charts.
 
 
 class RunSummary(Result):
@@ -54,8 +56,14 @@ class Snapshot(Result):
     rules: RuleTable
     rule_types: RuleTable  # Pooled across tools.
     tools: RuleTable
-    examples: list[list[Example]]  # In step with `rules.rules`.
+    examples: list[list[Example]]  # In step with `rules.rules`; empty for the less prominent.
     changes: RuleChanges | None
     run: RunSummary | None
     model_note: str | None  # Why there is no model, or how far behind the data it is.
     open_findings: list[ScoredFinding]  # The most likely real first; `overview.open` counts all.
+
+
+def by_prominence(rules: list[RuleStats]) -> list[int]:
+    """The rules' indexes in the order that they deserve detail: by rank or by volume."""
+    busiest = sorted(range(len(rules)), key=lambda index: -rules[index].findings)
+    return list(dict.fromkeys(index for pair in enumerate(busiest) for index in pair))

@@ -1,0 +1,49 @@
+"""`triage report`: the HTML report."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from triage.cli.options import analysis_options
+from triage.cli.terminal import print_document, say
+
+if TYPE_CHECKING:
+    from triage.findings import Window
+    from triage.job.project import Project
+
+
+@click.command()
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, allow_dash=True, path_type=Path),
+    default="triage-report.html",
+    show_default=True,
+    help="The file to write, or - for standard output.",
+)
+@analysis_options
+def report(project: "Project", window: "Window", output: Path) -> None:
+    """Write the report, as one HTML file that works offline.
+
+    It says which rules to act on and at what price, what changed since an earlier report, and
+    how far the numbers can be trusted. Counts and rates are always current. Importance, excess
+    and the scores of open findings come from the last `triage train`.
+    """
+    from triage.analysis.actions import brief
+    from triage.analysis.refresh import record_report, take_snapshot
+    from triage.files import write_text
+    from triage.report import render
+    from triage.store import open_store
+
+    if output.exists() and project.db.exists() and output.samefile(project.db):
+        raise click.UsageError(f"{output} is the database. Name another file for the report.")
+    with open_store(project.db) as store:
+        snapshot = take_snapshot(store, window, project.config)
+        page = render(snapshot)
+        if output == Path("-"):
+            print_document(page)
+        else:
+            write_text(output, page)
+            say(f"{brief(snapshot.rules).headline}.\nWrote {output}")
+        record_report(store, snapshot)

@@ -1,0 +1,109 @@
+"""What opens under a rule's row: its places, its trend and some of its findings."""
+
+from dataclasses import dataclass
+
+from triage.analysis.actions import has_flag
+from triage.analysis.rules.results import PlaceRate, RuleStats
+from triage.analysis.snapshot import Example
+from triage.findings import Verdict
+from triage.report.charts import FEW_LABELS, Chart, trend_chart
+from triage.report.marks import SHARE_AXIS, Axis, Mark
+from triage.report.text import Location, clip, location_of, with_span
+
+PLACES_OF_A_KIND = 4
+FEATURES = 3
+PLACE_KINDS = {
+    "path_kind": "Kind of path",
+    "directory": "Directory",
+    "repo": "Repository",
+    "file_type": "File type",
+    "diff_size": "Size of change",
+}
+EXAMPLE_KINDS = {
+    Verdict.FALSE_POSITIVE: "False positives",
+    Verdict.TRUE_POSITIVE: "Real findings",
+    Verdict.WONT_FIX: "Dismissed as won’t fix",
+}
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """This rule's rate in a place, against other rules' there."""
+
+    place: str
+    labelled: int
+    rate: Mark
+    others: float | None
+    others_at: float | None
+
+
+@dataclass(frozen=True)
+class PlaceGroup:
+    kind: str
+    places: list[Comparison]
+    left_out: int
+
+
+@dataclass(frozen=True)
+class Quote:
+    key: str
+    message: str | None
+    location: Location
+
+
+@dataclass(frozen=True)
+class Detail:
+    axis: Axis
+    overall: Comparison | None
+    groups: list[PlaceGroup]
+    trend: Chart | None
+    dismissed: str | None
+    features: list[str]  # What clearly tells its false findings from its real ones.
+    examples: dict[str, list[Quote]]
+
+
+def detail_view(rule: RuleStats, examples: list[Example]) -> Detail:
+    doubtful = rule.advice == "label_more" or has_flag(rule, "small_sample")
+    overall = SHARE_AXIS.mark(rule.fp_rate, "unsure" if doubtful else "plain")
+    telling = [feature for feature in rule.features if (feature.importance.low or 0) > 0]
+    telling.sort(key=lambda feature: -(feature.importance.estimate or 0))
+    return Detail(
+        axis=SHARE_AXIS,
+        overall=overall and _comparison("Everywhere", rule.labelled, overall, rule.expected_rate),
+        groups=[group for kind in PLACE_KINDS if (group := _place_group(kind, rule, doubtful))],
+        trend=trend_chart(rule.trend, rule.tolerance),
+        dismissed=(
+            with_span(rule.dismissed_share)
+            if rule.wont_fix and rule.dismissed_share.estimate is not None
+            else None
+        ),
+        features=[clip(feature.name, 60) for feature in telling[:FEATURES]],
+        examples={
+            title: quotes
+            for verdict, title in EXAMPLE_KINDS.items()
+            if (quotes := [_quote(e) for e in examples if e.verdict == verdict])
+        },
+    )
+
+
+def _place_group(kind: str, rule: RuleStats, doubtful: bool) -> PlaceGroup | None:
+    def compared(place: PlaceRate) -> Comparison | None:
+        unsure = doubtful or place.labelled < FEW_LABELS
+        rate = SHARE_AXIS.mark(place.fp_rate, "unsure" if unsure else "plain")
+        return rate and _comparison(place.place, place.labelled, rate, place.others_rate)
+
+    places = sorted((p for p in rule.places if p.kind == kind), key=lambda p: -p.labelled)
+    rows = [row for place in places if (row := compared(place))]
+    if not rows:
+        return None
+    shown = rows[:PLACES_OF_A_KIND]
+    return PlaceGroup(PLACE_KINDS[kind], shown, len(rows) - len(shown))
+
+
+def _comparison(place: str, labelled: int, rate: Mark, others: float | None) -> Comparison:
+    others_at = None if others is None else SHARE_AXIS.place(others)
+    return Comparison(clip(place, 100), labelled, rate, others, others_at)
+
+
+def _quote(e: Example) -> Quote:
+    return Quote(e.key, e.message, location_of(e.repo, e.pr, e.path, e.line, e.url))

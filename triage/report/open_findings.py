@@ -1,0 +1,48 @@
+"""The findings that still wait for a verdict, most likely real first."""
+
+from dataclasses import dataclass
+
+from triage.analysis.predictor.results import ScoredFinding
+from triage.analysis.snapshot import Snapshot
+from triage.report.text import Anchors, Location, Name, location_of, name_of
+
+FIRST_FINDINGS = 8
+
+
+@dataclass(frozen=True)
+class OpenFinding:
+    finding: ScoredFinding
+    name: Name
+    location: Location
+    chance_real: float
+    bar: float
+
+
+@dataclass(frozen=True)
+class OpenFindings:
+    total: int
+    shown: int
+    first: list[OpenFinding]
+    further: list[OpenFinding]
+    doubt: str | None  # Why the order deserves little trust.
+
+
+def open_view(snapshot: Snapshot, anchors: Anchors) -> OpenFindings:
+    rows = [
+        OpenFinding(
+            f,
+            name_of(f.tool, f.rule, anchors),
+            location_of(f.repo, f.pr, f.path, f.line, f.url),
+            1 - f.fp_probability,
+            round(100 * (1 - f.fp_probability), 1),
+        )
+        for f in snapshot.open_findings
+    ]
+    predictor = snapshot.run and snapshot.run.predictor
+    return OpenFindings(
+        total=snapshot.rules.overview.open,
+        shown=len(rows),
+        first=rows[:FIRST_FINDINGS],
+        further=rows[FIRST_FINDINGS:],
+        doubt=predictor.headline if predictor and not predictor.beats_baseline else None,
+    )

@@ -1,0 +1,185 @@
+"""The first screen, and what changed since an earlier report."""
+
+from dataclasses import dataclass
+
+from triage.analysis.actions import Action, Briefing, Suspect, brief
+from triage.analysis.rules.results import Overview
+from triage.analysis.snapshot import RuleChanges, Snapshot
+from triage.analysis.wording import counted, day_in_words, percent
+from triage.findings import Window
+from triage.report.charts import Chart, trend_chart
+from triage.report.text import Anchors, Name, clip, name_of, span
+
+CHANGES_OF_A_KIND = 8
+NAMED_REPOS = 3
+
+
+@dataclass(frozen=True)
+class ActionRow:
+    action: Action
+    name: Name
+    removed: float  # Bar lengths, on one scale.
+    lost: float
+
+
+@dataclass(frozen=True)
+class Segment:
+    label: str
+    tone: str
+    count: int
+    start: float
+    width: float
+
+
+@dataclass(frozen=True)
+class Opening:
+    briefing: Briefing
+    overview: Overview
+    period: str
+    repos: str
+    last_ingest_at: str | None
+    synthetic: bool
+    actions: list[ActionRow]
+    suspects: list[tuple[Suspect, Name]]
+    sources: str
+    labelled_share: float
+    rate_bounds: str
+    verdicts: list[Segment]
+    trend: Chart | None
+    warnings: list[str]
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class ChangeList:
+    title: str
+    tone: str
+    total: int
+    rules: list[tuple[Name, str]]
+    left_out: int
+
+
+@dataclass(frozen=True)
+class Changes:
+    earlier: str
+    lists: list[ChangeList]
+    any: bool
+
+
+def opening_view(snapshot: Snapshot, anchors: Anchors) -> Opening:
+    briefing, overview = brief(snapshot.rules), snapshot.rules.overview
+    return Opening(
+        briefing=briefing,
+        overview=overview,
+        period=_period(snapshot.window, overview),
+        repos=_repos(snapshot.window.repos),
+        last_ingest_at=snapshot.last_ingest_at,
+        synthetic=snapshot.synthetic,
+        actions=_action_rows(briefing.actions, anchors),
+        suspects=[(s, name_of(s.tool, s.rule, anchors)) for s in briefing.suspects],
+        sources=_sources(snapshot),
+        labelled_share=overview.labelled / max(overview.findings, 1),
+        rate_bounds=span(overview.fp_rate, percent),
+        verdicts=_verdicts(overview, snapshot.settings.wont_fix_is_noise),
+        trend=trend_chart(overview.trend),
+        warnings=snapshot.stale_sources,
+        notes=_notes(snapshot),
+    )
+
+
+def changes_view(changes: RuleChanges | None, anchors: Anchors) -> Changes | None:
+    if changes is None:
+        return None
+    lists = [
+        ChangeList(
+            title,
+            tone,
+            len(rules),
+            [(name_of(r.tool, r.rule, anchors), r.text) for r in rules[:CHANGES_OF_A_KIND]],
+            len(rules[CHANGES_OF_A_KIND:]),
+        )
+        for title, tone, rules in (
+            ("Newly noisy", "noise", changes.newly_noisy),
+            ("Improved", "real", changes.improved),
+            ("New", "plain", changes.new),
+            ("Gone quiet", "plain", changes.gone_quiet),
+        )
+    ]
+    earlier = "the last report with different numbers"
+    if changes.window.since or changes.window.until:
+        earlier = f"the report for {_days(changes.window.since, changes.window.until)}"
+    if changes.since:
+        earlier += f", whose data was imported by {day_in_words(changes.since)}"
+    return Changes(earlier, lists, any(entry.total for entry in lists))
+
+
+def _period(window: Window, overview: Overview) -> str:
+    first, last = window.since or overview.first_day, window.until or overview.last_day
+    return _days(first, last) if first or last else "All findings"
+
+
+def _days(first: str | None, last: str | None) -> str:
+    if first and last:
+        start, end = day_in_words(first), day_in_words(last)
+        if start == end:
+            return end
+        return f"{start.removesuffix(end[-5:])} to {end}"
+    return f"{day_in_words(first)} onwards" if first else f"days up to {day_in_words(last or '')}"
+
+
+def _repos(repos: tuple[str, ...]) -> str:
+    if len(repos) > NAMED_REPOS:
+        return f"{len(repos):,} repositories"
+    return ", ".join(clip(repo, 80) for repo in repos)
+
+
+def _sources(snapshot: Snapshot) -> str:
+    rules = counted(len(snapshot.rules.rules), "rule")
+    tools = counted(len(snapshot.tools.rules), "tool")
+    overview = snapshot.rules.overview
+    if overview.uncategorised == overview.findings:
+        return f"from {tools}, with no rule named"
+    origin = f"from {rules} of {tools}" if len(snapshot.tools.rules) > 1 else f"from {rules}"
+    if overview.uncategorised:
+        origin += f"; {percent(overview.uncategorised / overview.findings)} name no rule"
+    return origin
+
+
+def _action_rows(actions: list[Action], anchors: Anchors) -> list[ActionRow]:
+    prices = [(a.price.false_positives_removed, a.price.real_findings_lost) for a in actions]
+    scale = 100 / max([1, *map(max, prices)])
+    return [
+        ActionRow(
+            action,
+            name_of(action.tool, action.rule, anchors),
+            round(removed * scale, 1),
+            round(lost * scale, 1),
+        )
+        for action, (removed, lost) in zip(actions, prices, strict=True)
+    ]
+
+
+def _verdicts(overview: Overview, wont_fix_is_noise: bool) -> list[Segment]:
+    wont_fix = 0 if wont_fix_is_noise else overview.wont_fix
+    parts = (
+        ("false or won’t fix" if wont_fix_is_noise else "false", "noise", overview.false_positives),
+        ("real", "real", overview.true_positives),
+        ("won’t fix", "plain", wont_fix),
+        ("no verdict", "unsure", overview.findings - overview.labelled - wont_fix),
+    )
+    segments, start = [], 0.0
+    for label, tone, count in parts:
+        if count > 0:
+            width = 100 * count / overview.findings
+            segments.append(Segment(label, tone, count, round(start, 2), round(width, 2)))
+            start += width
+    return segments
+
+
+def _notes(snapshot: Snapshot) -> list[str]:
+    notes = list(snapshot.rules.overview.caveats)
+    if snapshot.model_note:
+        notes.append(snapshot.model_note)
+    if snapshot.run and not snapshot.run.predictor.beats_baseline:
+        notes.append(snapshot.run.predictor.headline)
+    return notes

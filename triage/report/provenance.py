@@ -1,0 +1,76 @@
+"""The commands and settings that reproduce a report."""
+
+import shlex
+from dataclasses import dataclass
+
+from triage.analysis.snapshot import RunSummary, Snapshot
+from triage.analysis.wording import day_in_words, percent
+from triage.config import AnalysisSettings
+from triage.findings import Window
+from triage.report.text import clip
+
+
+@dataclass(frozen=True)
+class Provenance:
+    commands: list[str]
+    settings: dict[str, str]
+
+
+def provenance_view(snapshot: Snapshot) -> Provenance:
+    run = snapshot.run
+    commands = [["report", *_scope(snapshot.window, snapshot.settings)]]
+    settings = _analysis_settings(snapshot.settings)
+    if run:
+        commands.insert(0, ["train", *_scope(run.window, run.analysis), *_training(run)])
+        settings |= _model_settings(run)
+    return Provenance(
+        [clip(shlex.join(["triage", *words]), 4_000) for words in commands],
+        {name: clip(value, 4_000) for name, value in settings.items() if value},
+    )
+
+
+def _scope(window: Window, settings: AnalysisSettings) -> list[str]:
+    default = AnalysisSettings()
+    words = ["--since", window.since] if window.since else []
+    words += ["--until", window.until] if window.until else []
+    words += [word for repo in window.repos for word in ("--repo", repo)]
+    if settings.tolerance != default.tolerance:
+        words += ["--tolerance", str(settings.tolerance)]
+    if settings.verdicts != default.verdicts:
+        words += ["--verdicts", settings.verdicts]
+    return words + ["--wont-fix-is-noise"] * settings.wont_fix_is_noise
+
+
+def _training(run: RunSummary) -> list[str]:
+    train = run.train
+    words = ["--seed", str(train.seed), "--resamples", str(train.resamples)]
+    words += ["--trees", str(train.trees)] if train.trees else []
+    words += [word for feature in train.features for word in ("--feature", feature)]
+    return words + ["--select-features"] * train.select_features
+
+
+def _analysis_settings(settings: AnalysisSettings) -> dict[str, str]:
+    exceptions = (f"{name}: {percent(share)}" for name, share in settings.tolerances.items())
+    return {
+        "Tolerance": "; ".join([percent(settings.tolerance), *exceptions]),
+        "Verdicts": "stated and inferred" if settings.verdicts == "all" else "stated only",
+        "Won’t fix": "counts as noise" if settings.wont_fix_is_noise else "left out of rates",
+        "Aliases": "; ".join(f"{old} → {new}" for old, new in settings.aliases.items()),
+    }
+
+
+def _model_settings(run: RunSummary) -> dict[str, str]:
+    predictor, train = run.predictor, run.train
+    selection = f"drop_share {train.drop_share}, min_features {train.min_features}"
+    return {
+        "Model": f"run {run.number}, trained {day_in_words(run.trained_at)} by triage {run.version}",
+        "Seed": str(train.seed),
+        "Forest": (
+            f"{predictor.trees:,} trees, {predictor.max_features} features tried at each split, "
+            f"leaves of {predictor.min_samples_leaf} or more"
+        ),
+        "Resamples": f"{train.resamples:,}",
+        "Loss budget": f"{percent(predictor.loss_budget)} of real findings",
+        "Feature selection": selection if train.select_features else "",
+        "Features dropped": ", ".join(predictor.dropped_features),
+    }
