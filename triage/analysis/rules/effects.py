@@ -1,12 +1,33 @@
 """The per-rule numbers that need a forest: importance, excess, and what matters within a rule."""
 
 from dataclasses import dataclass
+from typing import Literal
 
+import numpy as np
 import pandas as pd
 
-from triage.analysis.rules.results import Effects, Pooling
+from triage.analysis.dataset import fingerprint
+from triage.analysis.rules.evidence import MIN_LABELS, Evidence, Rules
+from triage.analysis.rules.excess import similar_places
+from triage.analysis.rules.results import (
+    POOLINGS,
+    Effects,
+    FeatureImportance,
+    Pooling,
+    RuleEffect,
+)
 from triage.config import TrainSettings
-from triage.stats.arrays import Floats
+from triage.stats.arrays import Bools, Floats, top_of_each
+from triage.stats.bootstrap import GroupBootstrap
+from triage.stats.importance import category_importance, within_categories
+from triage.stats.interval import Interval, intervals
+from triage.stats.matching import Excess, excess_over_leaves
+from triage.stats.significance import t_quantile
+
+MAX_FEATURES = 5
+CLEARLY = 1.5  # Times an interval's reach, since a dozen features are tried for every rule.
+
+Direction = Literal["noisier", "more_reliable"] | None
 
 
 @dataclass(frozen=True)
@@ -20,5 +41,107 @@ class OutOfBag:
 
 
 def estimate_effects(labelled: pd.DataFrame, oob: OutOfBag, settings: TrainSettings) -> Effects:
-    """`labelled` comes from `training_rows`."""
-    return Effects(fingerprint="", tool_rule=[], rule=[], tool=[])
+    """For each pooling in `oob`. `labelled` comes from `training_rows`."""
+    estimator = _Estimator(labelled, oob, settings)
+    effects = {p: estimator.effects(p) if p in oob.without_rule else [] for p in POOLINGS}
+    return Effects(fingerprint=fingerprint(labelled), **effects)
+
+
+class _Estimator:
+    def __init__(self, labelled: pd.DataFrame, oob: OutOfBag, settings: TrainSettings) -> None:
+        self.oob = oob
+        self.evidence = evidence = Evidence(labelled)
+        self.bootstraps = [
+            GroupBootstrap(groups, settings.resamples, settings.seed)
+            for groups in evidence.groupings
+        ]
+        # A tool that only ever hears "real" would make every neighbour look bad.
+        self.visits = similar_places(labelled[evidence.rated], settings)
+
+    def effects(self, pooling: Pooling) -> list[RuleEffect]:
+        rules = self.evidence.rules(pooling)
+        weights = self.evidence.capped_weights(rules, self.evidence.rated)
+        rate = self.evidence.rates(rules.codes, len(rules), weights)
+        reach = t_quantile(rate.groups - 1)
+        importance, direction = self._importance(rules, weights, reach, pooling)
+        features = self._features(rules, weights, reach)
+        excess = self._excess(rules, weights)
+        excess_intervals = intervals(excess.estimate, excess.low, excess.high)
+        expected = np.clip(rate.estimate - excess.estimate, 0, 1)
+        return [
+            RuleEffect(
+                name=name,
+                importance=importance[rule],
+                direction=direction[rule],
+                excess=excess_intervals[rule],
+                excess_p_value=_known(excess.p_value[rule]),
+                expected_rate=_known(expected[rule]),
+                features=features[rule],
+            )
+            for rule, name in enumerate(rules.names)
+        ]
+
+    def _importance(
+        self, rules: Rules, weights: Floats, reach: Floats, pooling: Pooling
+    ) -> tuple[list[Interval], list[Direction]]:
+        p, q = self.oob.probability, self.oob.without_rule[pooling]
+        found = category_importance(
+            self.bootstraps,
+            (rules.codes, len(rules)),
+            weights * np.isfinite(p),
+            self.evidence.y,
+            np.nan_to_num(p),
+            np.nan_to_num(q),
+        )
+        low, high = found.estimate - reach * found.error, found.estimate + reach * found.error
+        directions: list[Direction] = [
+            ("noisier" if shift > 0 else "more_reliable") if matters else None
+            for shift, matters in zip(found.shift, low > 0, strict=True)
+        ]
+        return intervals(found.estimate, low.clip(-1), high.clip(None, 1)), directions
+
+    def _excess(self, rules: Rules, weights: Floats) -> Excess:
+        rated = self.evidence.rated
+        blocks = [bootstrap.blocks[rated] for bootstrap in self.bootstraps]
+        categories = rules.codes[rated], len(rules)
+        y = self.evidence.y[rated]
+        return excess_over_leaves(self.visits, categories, y, weights[rated], blocks)
+
+    def _features(
+        self, rules: Rules, weights: Floats, reach: Floats
+    ) -> list[list[FeatureImportance]]:
+        """For each rule, the features whose shuffling clearly hurts its own findings."""
+        names = [name for name in self.oob.features if name not in ("rule", "tool")]
+        by_rule: list[list[FeatureImportance]] = [[] for _ in range(len(rules))]
+        if not names:
+            return by_rule
+        mean, error = within_categories(
+            (rules.codes, len(rules)),
+            self.evidence.group,
+            weights,
+            (self.oob.features[name] for name in names),
+        )
+        low, high = mean - reach * error, mean + reach * error
+        clear = (mean > CLEARLY * reach * error) & (rules.count() >= MIN_LABELS)
+        varies = np.array([self._varies(rules, name) for name in names])
+        feature, rule = np.nonzero(clear & varies)
+        best = top_of_each(rule, mean[feature, rule], MAX_FEATURES)
+        cells = feature[best], rule[best]
+        for index, owner, interval in zip(
+            *cells, intervals(mean[cells], low[cells], high[cells]), strict=True
+        ):
+            by_rule[owner].append(FeatureImportance(name=names[index], importance=interval))
+        return by_rule
+
+    def _varies(self, rules: Rules, feature: str) -> Bools:
+        """A column that is fixed within a rule only restates it. Derived features may vary."""
+        if feature not in self.evidence.frame:
+            return np.ones(len(rules), dtype=bool)
+        values = pd.factorize(self.evidence.frame[feature])[0]
+        one_value = np.zeros(len(rules), dtype=np.int64)
+        one_value[rules.codes] = values
+        return rules.count(values != one_value[rules.codes]) > 0
+
+
+def _known(value: float) -> float | None:
+    return Interval.of(value).estimate

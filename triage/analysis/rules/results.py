@@ -85,7 +85,7 @@ class RuleStats(Result):
     dismissed_share: Interval
     addressed_share: Interval | None  # Stands in for the rate where all verdicts are one-sided.
     importance: Interval
-    direction: Literal["noisier", "more_reliable"] | None  # Which way the rule moves the forest.
+    direction: Literal["noisier", "more_reliable"] | None  # None unless importance is clear.
     excess: Interval
     expected_rate: float | None  # Other rules' rate in the same places.
     worse_than_context: bool

@@ -1,0 +1,34 @@
+"""The second forest, which sees only where a finding is and nothing that its rule decides."""
+
+import numpy as np
+import pandas as pd
+
+from triage.config import TrainSettings
+from triage.features.codes import codes_of
+from triage.forest import Ensemble, TrainingSet
+from triage.stats.arrays import compact
+from triage.stats.matching import Leaves
+
+PLACES = ("repo", "top_directory", "directory", "file_type", "path_kind")
+MIN_LEAF = 12
+# Trees only average out which rows meet in a leaf, and many rows do that as well.
+MIN_TREES, MAX_TREES, ROW_BUDGET = 16, 64, 1_000_000
+
+
+def similar_places(labelled: pd.DataFrame, settings: TrainSettings) -> Leaves:
+    """Leaves that gather findings from places with a like false-positive rate."""
+    columns = [codes_of(labelled[name]) for name in PLACES]
+    X = np.column_stack([*columns, labelled["diff_lines"].to_numpy()])
+    groups = compact(labelled["group"].to_numpy())[0]
+    data = TrainingSet.build(X, labelled["y"].to_numpy(), groups, list(range(len(PLACES))))
+    # Every split may use every feature: a place that a tree misses would be blamed on the rule.
+    forest = Ensemble(
+        data,
+        max_features=None,
+        min_samples_leaf=MIN_LEAF,
+        oob_score=False,
+        n_jobs=settings.jobs or -1,
+        seed=settings.seed,
+    )
+    trees = int(np.clip(ROW_BUDGET / len(X), MIN_TREES, MAX_TREES))
+    return Leaves.gather(forest.grow_to(trees).oob_leaves())
