@@ -170,6 +170,7 @@ def field_column(field: str, table: Table, name: str, options: ReadOptions) -> P
         "url": values.parse_text,
         "created_at": column.time,
         "verdict_at": column.time,
+        "updated_at": column.time,
         "verdict_basis": parse_basis,
         "verdict_evidence": values.parse_text,
     }

@@ -50,7 +50,8 @@ def sniff_separator(lines: list[str]) -> str:
         return candidates[0]
     import clevercsv  # A tenth of a second, which most files need not pay.
 
-    dialect = clevercsv.Sniffer().sniff("".join(lines)[:SNIFFED_CHARACTERS], candidates)
+    sample = "".join(lines)[:SNIFFED_CHARACTERS].replace("\0", "")  # clevercsv refuses NUL.
+    dialect = clevercsv.Sniffer().sniff(sample, candidates)
     return (dialect and dialect.delimiter) or candidates[0]
 
 

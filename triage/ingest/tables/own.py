@@ -6,7 +6,7 @@ from triage.findings import Finding
 EXPORT_MARKER = "triage_format"
 EXPORT_VERSION = 1
 EXTRA_PREFIX = "extra."
-NOT_EXPORTED = ("extra", "position", "shows_inferred", "verdict_only", "secondhand")
+NOT_EXPORTED = ("extra", "position", "shows_inferred", "verdict_only")
 EXPORT_FIELDS = tuple(name for name in Finding.__struct_fields__ if name not in NOT_EXPORTED)
 
 QUEUE_KEY = "triage_key"

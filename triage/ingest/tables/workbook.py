@@ -53,7 +53,10 @@ def workbook_tables(content: Content, options: ReadOptions) -> list[Table]:
         check_archive(content.file)
         content.file.seek(0)
         with CalamineWorkbook.from_filelike(content.file) as workbook:
-            sheets = [workbook.get_sheet_by_name(name) for name in sheet_names(workbook, options)]
+            sheets = [
+                workbook.get_sheet_by_name(name, load_merged_cells=True)
+                for name in sheet_names(workbook, options)
+            ]
     except DAMAGE as error:
         raise Refusal(
             f"the workbook is cut short or damaged ({error}). Save or download it again."

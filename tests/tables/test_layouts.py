@@ -1,0 +1,237 @@
+"""However a table was saved, the same findings are stored."""
+
+import csv
+import gzip
+import io
+import json
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+
+from tests.tables.support import exported, refusal, stored, workbook, written
+from triage.ingest import opening
+
+HEADER = ["id", "pr", "rule", "diff_lines", "confidence", "message", "disposition"]
+ROWS = [
+    ["a", 12, "naming", 1250, 0.85, 'Größe, "size"; café', "false_positive"],
+    ["b", 12, "null-check", 1250, 0.4, "One\ntwo | three", "true_positive"],
+    ["c", 13, "naming", 8, 0.07, "Don't", None],
+]
+RECORDS = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
+EXPECTED = [
+    {name: value for name, value in record.items() if value}
+    | {"pr": str(record["pr"])}
+    | ({"verdict_basis": "stated"} if record["disposition"] else {})
+    for record in RECORDS
+]
+
+
+def as_csv(rows=(HEADER, *ROWS), **dialect):
+    text = io.StringIO()
+    csv.writer(text, **dialect).writerows(rows)
+    return text.getvalue()
+
+
+def as_lines(records):
+    return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+
+
+CLEAN = as_csv()
+WORDY = [
+    "Finding ID",
+    "PR #",
+    " Rule Type ",
+    "Diff-Lines (total)",
+    "CONFIDENCE",
+    "Comment",
+    "Verdict",
+]
+FORMS = {
+    "clean": CLEAN,
+    "semicolons": as_csv(delimiter=";"),
+    "tabs": as_csv(delimiter="\t"),
+    "pipes": as_csv(delimiter="|"),
+    "all quoted": as_csv(quoting=csv.QUOTE_ALL),
+    "old Mac line ends": as_csv(lineterminator="\r", quoting=csv.QUOTE_NONNUMERIC),
+    "double spaced": as_csv(lineterminator="\r\r\n"),
+    "no final line break": CLEAN.rstrip(),
+    "no final empty cell": CLEAN.rstrip().rstrip(",") + "\n",
+    "trailing separator": as_csv([[*row, ""] for row in (HEADER, *ROWS)]),
+    "sep line": "sep=~\r\n" + as_csv(delimiter="~"),
+    "titles": "[Draft] Findings, March\nTool:;ours\n\n" + as_csv(delimiter=";"),
+    "caption that names fields": "Rule,Date\n" + CLEAN,
+    "two separators in the header": as_csv(
+        [[*HEADER[:5], "message (a, b)", HEADER[6]], *ROWS], delimiter=";"
+    ),
+    "gaps and totals": as_csv(
+        [HEADER, ROWS[0], [""] * 7, *ROWS[1:], ["Total", "", "", 2508, 0.44]]
+    ),
+    "footnote": CLEAN + "\nExported on 4 March,,,,,,\n# the end\n",
+    "repeated header": as_csv([HEADER, ROWS[0], HEADER, *ROWS[1:]]),
+    "fenced": f"```csv\n{CLEAN}```\n",
+    "other wording": as_csv([WORDY, *ROWS]),
+    "UTF-8 with a mark": CLEAN.encode("utf-8-sig"),
+    "UTF-16": CLEAN.encode("utf-16"),
+    "UTF-16, big-endian": ("\ufeff" + CLEAN).encode("utf-16-be"),
+    "Windows-1252": CLEAN.encode("cp1252"),
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
+    "JSON Lines": as_lines(RECORDS),
+    "JSON Lines, joined with marks": "".join("\ufeff" + as_lines([r]) + "\n" for r in RECORDS),
+    "JSON array": json.dumps(RECORDS, indent=2),
+    "JSON in UTF-16": json.dumps(RECORDS).encode("utf-16"),
+    "arrays back to back": json.dumps(RECORDS[:1]) + json.dumps(RECORDS[1:]),
+    "objects back to back": "".join(json.dumps(record, indent=1) for record in RECORDS),
+    "array of pages": json.dumps([RECORDS[:2], [], RECORDS[2:]]),
+    "wrapped": json.dumps({"count": 3, "findings": RECORDS}),
+    "xlsx": workbook(Findings=[HEADER, *ROWS]),
+    "xlsx after a summary": workbook(
+        Summary=[["tool", "rule", "count"], ["x", "naming", 2]],
+        Data=[["March"], [], *([None, *row] for row in (WORDY, *ROWS))],
+    ),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_stores_the_same_findings(triage, form):
+    assert stored(triage, FORMS[form]) == EXPECTED
+
+
+@pytest.mark.parametrize("form", ["clean", "gzip", "xlsx", "JSON array"])
+def test_standard_input(triage, form):
+    triage("ingest", "-", stdin=Path(written(FORMS[form])).read_bytes())
+    assert exported(triage) == EXPECTED
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "gb18030", "utf-16"])
+def test_the_smallest_table_in_chinese(triage, encoding):
+    table = "规则类型,文件类型,diff 行数,模型置信度,人工处置结果\n空指针,py,１２,85%,误报\n命名,go,3,高,真问题\n合计,,15,,\n"
+    found = stored(triage, table.encode(encoding))
+    assert {tuple(finding.values())[:5] for finding in found} == {
+        ("空指针", "py", 12, 0.85, "false_positive"),
+        ("命名", "go", 3, 0.85, "true_positive"),
+    }
+
+
+@pytest.mark.parametrize("text", ["café", "Ünï©ødé™ §¶•ªº", "🛠️ → ≤ ±×÷", "误报"])
+def test_valid_utf8_is_never_taken_for_something_else(triage, text):
+    assert stored(triage, f"rule,message\nr,{text}\n")[0]["message"] == text
+
+
+@pytest.mark.parametrize("padding", range(3))
+def test_the_encoding_sample_splits_no_character(triage, monkeypatch, padding):
+    monkeypatch.setattr(opening, "ENCODING_SAMPLE", 8192)
+    message = "x" * padding + " ".join(["空指针异常"] * 1000)
+    assert stored(triage, f"rule,message\nr,{message}\n")[0]["message"] == message
+
+
+def test_another_encoding_can_be_named(triage):
+    table = "rule,message\nr,ошибка\n".encode("cp1251")
+    assert stored(triage, table, "--encoding", "cp1251")[0]["message"] == "ошибка"
+    assert "--encoding" in refusal(triage, table, "--encoding", "utf-8")
+
+
+def test_findings_that_look_like_layout_are_kept(triage):
+    table = "message,rule,line\nTotal price is wrong,,4\n# Heading,docs,\nsum,naming,3\n"
+    assert len(stored(triage, table)) == 3
+
+
+def test_a_very_long_cell(triage):
+    message = "word, " * 100_000 + "end"
+    assert stored(triage, as_csv([["rule", "message"], ["r", message]]))[0]["message"] == message
+
+
+def test_other_columns_are_kept_and_never_taken_for_ours(triage):
+    triage("ingest", written("rule,message,key,closed,sampled\nr,m,JIRA-1,March,yes\n"))
+    (finding,) = triage.json("export")
+    assert finding["extra"] == {"key": "JIRA-1", "closed": "March", "sampled": "yes"}
+    assert finding["key"] != "JIRA-1"
+    assert not finding["closed"]
+    assert not finding["sampled"]
+
+
+def test_map_names_a_column_or_none(triage):
+    table = "Kind,Where,level\nnaming,a.py,3\n"
+    assert '"Kind", "Where"' in refusal(triage, table)
+    options = ("--map", "rule=kind", "--map", "path=Where", "--map", "severity=")
+    assert stored(triage, table, *options) == [
+        {"rule": "naming", "path": "a.py", "extra": {"level": "3"}}
+    ]
+    assert 'no column "Sort"' in refusal(triage, table, "--map", "rule=Sort", *options[2:])
+    triage("ingest", "findings", "--map", "colour=Kind", exit_code=2)
+
+
+def test_options_fill_only_what_is_missing(triage):
+    options = ("--repo", "o/r", "--pr", "#7", "--tool", "t", "--date", "4 March 2026")
+    found = stored(triage, "id,rule,pr\na,r,1\nb,r,\n", *options)
+    assert [(f["repo"], f["pr"], f["tool"], f["created_at"]) for f in found] == [
+        ("o/r", pr, "t", "2026-03-04T00:00:00Z") for pr in ("1", "7")
+    ]
+
+
+def test_people_are_not_taken_for_tools(triage):
+    assert "tool" not in stored(triage, "rule,message,reviewer\nr,m,someone\n")[0]
+    assert stored(triage, "rule,message,reviewer\nr,m,CodeRabbit\n")[0]["tool"] == "CodeRabbit"
+
+
+def test_nested_json_and_keys_that_appear_late(triage):
+    records = [
+        {"id": f"f{n:04}", "rule": {"id": "r"}, "location": {"line": n}} for n in range(2001)
+    ]
+    records[-1]["verdict"] = "FP"
+    last = stored(triage, as_lines(records))[-1]
+    assert (last["rule"], last["line"], last["disposition"]) == ("r", 2000, "false_positive")
+
+
+def test_worksheet_dates_and_merged_cells(triage):
+    def fill(sheet):
+        sheet.write_row("B2", ["id", "rule", "date"])
+        sheet.write_column("B3", [1, 2])
+        sheet.merge_range("C3:C4", "naming")
+        sheet.write_column("D3", [datetime(2026, 3, 4, 5, 6, tzinfo=UTC)] * 2)
+
+    assert stored(triage, workbook(Data=fill)) == [
+        {"id": id, "rule": "naming", "created_at": "2026-03-04T05:06:00Z"} for id in "12"
+    ]
+
+
+def test_several_sheets_of_findings_must_be_named(triage):
+    book = workbook(March=[HEADER, ROWS[0]], April=[HEADER, *ROWS[1:]])
+    assert "--sheet" in refusal(triage, book)
+    assert stored(triage, book, "--sheet", "March", "--sheet", "April") == EXPECTED
+    assert '"March", "April"' in refusal(triage, book, "--sheet", "May")
+
+
+def test_a_folder_is_read_by_content(triage):
+    Path("inbox/old").mkdir(parents=True)
+    assert "holds no reports" in triage("ingest", "inbox", exit_code=1).stderr
+    written(as_csv([HEADER, ROWS[0]]), "inbox/one.csv")
+    written(as_lines(RECORDS[1:]), "inbox/old/renamed")
+    written("Drop reports here.", "inbox/README")
+    written(b"\0\1", "inbox/~$open.xlsx")
+    assert "README was passed over" in triage("ingest", "inbox").stderr
+    assert exported(triage) == EXPECTED
+    written("a,b\n1,2\n", "inbox/strange.csv")
+    assert "strange.csv" in triage("ingest", "inbox", exit_code=1).stderr
+
+
+def test_a_dry_run_shows_how_the_table_was_read(triage):
+    table = "March\nRule Type,Result\nnaming,FP\nnaming,真问题\nTotal,2\n"
+    shown = triage("ingest", written(table), "--dry-run").stdout
+    for part in ("csv", "Rule Type", "Result", "FP", "真问题", "true_positive", "totals row"):
+        assert part in shown
+
+
+@pytest.mark.parametrize(
+    ("name", "findings", "false_positives"),
+    [
+        ("aacr_bench.csv", 2145, 640),
+        ("martian.csv", 1735, 1122),
+        ("pr_review_bench.csv", 679, 22),
+        ("creddata.csv.gz", 70_877, 53_736),
+    ],
+)
+def test_public_data_needs_no_options(triage, shared, name, findings, false_positives):
+    triage("ingest", shared / "data" / name)
+    status = triage.json("status")
+    assert (status["findings"], status["verdicts"]["false_positive"]) == (findings, false_positives)

@@ -1,0 +1,79 @@
+"""The labelling sheet. It shows no score, confidence or rate that could sway a verdict."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from triage.analysis.queue import Draw
+from triage.errors import TriageError
+from triage.files import replacing, write_text
+from triage.findings import Finding, Verdict
+from triage.ingest import ReadOptions, read_sources
+from triage.ingest.tables.own import QUEUE_DRAW, QUEUE_KEY, QUEUE_NOTE, QUEUE_VERDICT
+from triage.output.sheets import BYTE_ORDER_MARK, csv_text, write_xlsx
+from triage.store import Store
+
+WIDTHS = {
+    QUEUE_VERDICT: 15,
+    "message": 70,
+    "url": 30,
+    "path": 30,
+    "line": 7,
+    "snippet": 30,
+    "tool": 14,
+    "rule": 20,
+    "repo": 18,
+    "pr": 8,
+    "id": 12,
+    QUEUE_NOTE: 30,
+    QUEUE_DRAW: 7,
+    QUEUE_KEY: 20,
+}
+CHOICES = [*(verdict.value for verdict in Verdict), "unsure"]
+
+
+def write_queue(path: Path, draws: Sequence[Draw]) -> None:
+    rows = [
+        sheet_row(finding, draw, number)
+        for draw in draws
+        for number, finding in enumerate(draw.findings, 1)
+    ]
+    if path.suffix.lower() == ".xlsx":
+        with replacing(path) as scratch:
+            write_xlsx(scratch, WIDTHS, rows, link_column="url", choices={QUEUE_VERDICT: CHOICES})
+    else:
+        write_text(path, BYTE_ORDER_MARK + csv_text(list(WIDTHS), rows))
+
+
+def sheet_row(finding: Finding, draw: Draw, number: int) -> list[str | int | None]:
+    own = {
+        QUEUE_VERDICT: None,
+        QUEUE_NOTE: None,
+        QUEUE_DRAW: number,
+        QUEUE_KEY: finding.key,
+        "rule": draw.rule.rule,  # Its current name, under which it was sampled.
+    }
+    return [own[name] if name in own else getattr(finding, name) for name in WIDTHS]
+
+
+def check_replaceable(path: Path, store: Store) -> None:
+    """Refuse to write over anything but a labelling sheet whose verdicts are all stored."""
+    if not path.is_file() or not path.stat().st_size:
+        return
+    try:
+        (source,) = read_sources([str(path)], ReadOptions())
+        answered = {finding.key for finding in source.findings if finding.disposition}
+        is_sheet = source.columns.get("key") == QUEUE_KEY
+    except TriageError:
+        is_sheet = False
+    if not is_sheet:
+        raise TriageError(
+            f"{path} exists, and cannot be read as a labelling sheet. "
+            "Delete it, or choose another name with -o."
+        )
+    if answered:
+        stored = store.load_findings(columns=["key", "disposition", "queued"])
+        if answered - set(stored.loc[stored["disposition"].notna() & stored["queued"], "key"]):
+            raise TriageError(
+                f"{path} holds verdicts that are not stored yet. "
+                f"Run `triage ingest {path}` first, or choose another name with -o."
+            )
