@@ -105,7 +105,10 @@ def test_standard_input(triage, form):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "gb18030", "utf-16"])
 def test_the_smallest_table_in_chinese(triage, encoding):
-    table = "规则类型,文件类型,diff 行数,模型置信度,人工处置结果\n空指针,py,１２,85%,误报\n命名,go,3,高,真问题\n合计,,15,,\n"
+    table = (
+        "规则类型,文件类型,diff 行数,模型置信度,人工处置结果\n"
+        "空指针,py,１２,85%,误报\n命名,go,3,高,真问题\n合计,,15,,\n"
+    )
     found = stored(triage, table.encode(encoding))
     assert {tuple(finding.values())[:5] for finding in found} == {
         ("空指针", "py", 12, 0.85, "false_positive"),

@@ -131,7 +131,10 @@ def test_verdicts_under_an_unknown_or_second_name_are_not_guessed(triage):
 
 
 def test_a_platform_status_is_read_with_its_reason(triage):
-    table = "Id,Rule name,Status,Triage reason\na,r,Ignored,False positive\nb,r,Ignored,\nc,r,Open,False positive\nd,r,Fixed,\n"
+    table = (
+        "Id,Rule name,Status,Triage reason\n"
+        "a,r,Ignored,False positive\nb,r,Ignored,\nc,r,Open,False positive\nd,r,Fixed,\n"
+    )
     assert [(f.get("disposition"), f.get("verdict_basis")) for f in stored(triage, table)] == [
         ("false_positive", "stated"), (None, None), (None, None), ("true_positive", "inferred"),
     ]  # fmt: skip

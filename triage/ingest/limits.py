@@ -11,4 +11,3 @@ LARGEST_RECORD = 1 * GB  # One JSON object, such as a SARIF log, is held in memo
 DEEPEST_NESTING = 200
 LONGEST_CELL = 16 * MB
 MOST_COLUMNS = 2000
-MOST_WORKSHEET_CELLS = 50_000_000  # Rows times columns, empty cells included.

@@ -1,7 +1,6 @@
 """Spreadsheet workbooks."""
 
 import os
-import re
 import zipfile
 import zlib
 from collections import defaultdict
@@ -17,7 +16,6 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from triage.ingest import limits
 from triage.ingest.opening import Content, check_size
 from triage.ingest.options import ReadOptions
 from triage.ingest.refusal import Refusal, Unrecognised, listed, quoted
@@ -37,8 +35,6 @@ DAMAGE = (
     RuntimeError,
     ValueError,
 )
-FAR_COLUMN = re.compile(rb' r="([A-Z]{2,})\d+"[^>/]*>')
-ROW_NUMBER = re.compile(rb'row r="(\d{1,12})"[^>/]*>')
 # A sheet that has none of these is a summary, when another sheet has them.
 DETAIL = {"id", "path", "message", "disposition"}
 
@@ -58,6 +54,10 @@ def workbook_tables(content: Content, options: ReadOptions) -> list[Table]:
                 for name in sheet_names(workbook, options)
             ]
     except DAMAGE as error:
+        if "Cell limit" in str(error):
+            raise Refusal(
+                f"a worksheet is too large ({error}). Delete stray cells, or save it as CSV."
+            ) from error
         raise Refusal(
             f"the workbook is cut short or damaged ({error}). Save or download it again."
         ) from error
@@ -72,28 +72,8 @@ def check_archive(file: IO[bytes]) -> None:
                 "this is a zip archive but no xlsx workbook. Unpack it, or save it as xlsx or CSV."
             )
         check_size(sum(member.file_size for member in archive.infolist()), packed_size)
-        for member in archive.infolist():
-            with archive.open(member) as xml:
-                check_extent(xml)
-
-
-def check_extent(xml: IO[bytes]) -> None:
-    """calamine allocates every cell up to the furthest, and aborts the process if it cannot."""
-    rows, columns, overlap = 0, 26, b""
-    while block := xml.read(limits.MB):
-        block = overlap + block
-        overlap = block[-256:]
-        rows = max([rows, *map(int, ROW_NUMBER.findall(block))])
-        columns = max([columns, *map(column_number, set(FAR_COLUMN.findall(block)))])
-    if rows * columns > limits.MOST_WORKSHEET_CELLS:
-        raise Refusal(
-            f"a worksheet spans {rows:,} rows and {columns:,} columns, over the limit of "
-            f"{limits.MOST_WORKSHEET_CELLS:,} cells. Delete stray cells, or save it as CSV."
-        )
-
-
-def column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters[:8])))
+        if damaged := archive.testzip():
+            raise zipfile.BadZipFile(f"wrong checksum for {damaged}")
 
 
 def sheet_names(workbook: CalamineWorkbook, options: ReadOptions) -> list[str]:
