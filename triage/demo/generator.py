@@ -15,6 +15,7 @@ from triage.files import replacing
 from triage.findings import FIELDS, Verdict
 
 LOG_DIFF_MEAN, LOG_DIFF_SPREAD = 5.0, 1.0
+FINDINGS_PER_SIZE = 0.6  # Bigger diffs draw more findings: the slope on both log scales.
 LINES_PER_FILE = 600
 SECONDS_PER_DAY = 86_400
 
@@ -54,8 +55,9 @@ def _draw_pull_requests(scenario: Scenario, rng: Generator) -> pd.DataFrame:
             "elapsed": np.sort(rng.random(count)),
         }
     )
-    # Bigger diffs draw more findings.
-    shares = _shares(np.exp(0.6 * size + rng.normal(0, 0.4, count))) * (1 - scenario.giant_pr)
+    shares = _shares(np.exp(FINDINGS_PER_SIZE * size + rng.normal(0, 0.4, count))) * (
+        1 - scenario.giant_pr
+    )
     shares[count // 2] += scenario.giant_pr
     return prs.iloc[rng.choice(count, scenario.findings, p=shares)].reset_index(drop=True)
 

@@ -1,0 +1,70 @@
+"""The rule table for a terminal."""
+
+import shutil
+import textwrap
+from collections.abc import Callable
+
+from triage.analysis.rules.results import RuleStats, RuleTable
+from triage.analysis.wording import percent, rule_label
+from triage.cli.terminal import print_table, printable, say
+from triage.stats.interval import Interval
+
+EXPLAINED_BY_DEFAULT = 5
+WIDEST_PROSE = 100
+
+
+def print_rules(table: RuleTable, *, explain: bool) -> None:
+    if not table.rules:
+        return
+    rules = table.rules
+    columns: dict[str, list[str]] = {
+        "tool" if table.pooling == "tool" else "rule": [rule_label(r.tool, r.rule) for r in rules],
+        "findings": [f"{rule.findings:,}" for rule in rules],
+        "labelled": [f"{rule.labelled:,}" for rule in rules],
+        "false positives": [_rate(rule) for rule in rules],
+        "excess (points)": [
+            _ranged(rule.excess, lambda v: f"{round(100 * v):+}") for rule in rules
+        ],
+        "importance": [_ranged(rule.importance, "{:z.3f}".format) for rule in rules],
+        "advice": [rule.advice for rule in rules],
+        "flags": [" ".join(dict.fromkeys(flag.kind for flag in rule.flags)) for rule in rules],
+    }
+    filled = {name: cells for name, cells in columns.items() if any(cells)}
+    print_table(list(filled), zip(*filled.values(), strict=True), numeric=["findings", "labelled"])
+
+    actions = [rule for rule in rules if rule.price or rule.mostly_wont_fix]
+    for rule in rules if explain else actions[:EXPLAINED_BY_DEFAULT]:
+        _explain(rule)
+    if not explain:
+        say("\n--explain spells out every rule's advice and flags.")
+
+
+def _ranged(interval: Interval, show: Callable[[float], str]) -> str:
+    if interval.estimate is None:
+        return ""
+    if interval.low is None or interval.high is None:
+        return show(interval.estimate)
+    return f"{show(interval.estimate):>4} ({show(interval.low)} to {show(interval.high)})"
+
+
+def _rate(rule: RuleStats) -> str:
+    if rule.addressed_share and rule.addressed_share.estimate is not None:
+        return f"unknown; {percent(rule.addressed_share.estimate)} addressed"
+    return _ranged(rule.fp_rate, percent)
+
+
+def _explain(rule: RuleStats) -> None:
+    sentences = [rule.advice_text, *(flag.text for flag in rule.flags)]
+    if rule.worse_than_context and rule.expected_rate is not None:
+        expected = percent(rule.expected_rate)
+        sentences.append(f"Other rules in the same places are wrong only {expected} of the time.")
+    if rule.change:
+        sentences.append(rule.change.text)
+    width = min(shutil.get_terminal_size().columns, WIDEST_PROSE)
+    say(f"\n{printable(rule_label(rule.tool, rule.rule))}")
+    for sentence in sentences:
+        say(
+            textwrap.fill(
+                printable(sentence), width, initial_indent="  - ", subsequent_indent="    "
+            )
+        )

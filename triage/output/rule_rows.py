@@ -1,0 +1,36 @@
+"""The rule table as CSV: one row a rule, with each interval in three columns."""
+
+from triage.analysis.rules.results import RuleStats, RuleTable
+from triage.output.sheets import csv_text
+
+COUNTS = ("tool", "rule", "findings", "labelled", "false_positives", "true_positives", "wont_fix")
+INTERVALS = ("fp_rate", "importance", "excess", "judged_rate", "dismissed_share", "addressed_share")
+VERDICTS = ("direction", "worse_than_context", "advice", "tolerance", "restrict_place")
+HEADER = (
+    *COUNTS,
+    *(name + end for name in INTERVALS for end in ("", "_low", "_high")),
+    *VERDICTS,
+    *("false_positives_removed", "real_findings_lost", "flags", "advice_text", "flag_texts"),
+)
+
+Cell = str | float | None
+
+
+def rules_csv(table: RuleTable) -> str:
+    return csv_text(HEADER, map(_row, table.rules))
+
+
+def _row(rule: RuleStats) -> list[Cell]:
+    cells: list[Cell] = [getattr(rule, name) for name in COUNTS]
+    for interval in (getattr(rule, name) for name in INTERVALS):
+        members = (interval.estimate, interval.low, interval.high) if interval else (None,) * 3
+        cells += [None if member is None else round(member, 6) for member in members]
+    return [
+        *cells,
+        *(getattr(rule, name) for name in VERDICTS),
+        rule.price.false_positives_removed if rule.price else None,
+        rule.price.real_findings_lost if rule.price else None,
+        " ".join(dict.fromkeys(flag.kind for flag in rule.flags)),
+        rule.advice_text,
+        " ".join(flag.text for flag in rule.flags),
+    ]
