@@ -80,9 +80,7 @@ def _noisy_everywhere(rule: RuleStats) -> str:
     rate = rule.judged_rate
     if rate.estimate is None:
         least = percent(rate.low or 0)
-        return (
-            f"Wrong at least {least} of the time, whatever its unlabelled findings turn out to be."
-        )
+        return f"Wrong at least {least} of the time, whatever the unlabelled ones turn out to be."
     wrong = f"Wrong {percent(rate.estimate)} of the time"
     confounder = next((flag.text for flag in rule.flags if flag.kind == "confounded"), None)
     if confounder:

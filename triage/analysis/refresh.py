@@ -5,6 +5,7 @@ import msgspec
 from triage.analysis.changes import changes_since, is_recorded, record_of
 from triage.analysis.examples import pick_examples
 from triage.analysis.rules.current import current_rules
+from triage.analysis.runs import stored_open_findings
 from triage.analysis.snapshot import Snapshot
 from triage.analysis.wording import day_in_words
 from triage.config import Config
@@ -32,7 +33,7 @@ def take_snapshot(store: Store, window: Window, config: Config) -> Snapshot:
             changes=None,
             run=current.run,
             model_note=current.model_note,
-            open_findings=[],
+            open_findings=stored_open_findings(store, window, OPEN_FINDINGS),
         )
         snapshot.changes = changes_since(record_of(snapshot), store.reports.newest_first())
     return snapshot

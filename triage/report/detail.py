@@ -38,13 +38,6 @@ class Comparison:
 
 
 @dataclass(frozen=True)
-class PlaceGroup:
-    kind: str
-    places: list[Comparison]
-    left_out: int
-
-
-@dataclass(frozen=True)
 class Quote:
     key: str
     message: str | None
@@ -55,7 +48,7 @@ class Quote:
 class Detail:
     axis: Axis
     overall: Comparison | None
-    groups: list[PlaceGroup]
+    places: dict[str, list[Comparison]]  # By kind of place.
     trend: Chart | None
     dismissed: str | None
     features: list[str]  # What clearly tells its false findings from its real ones.
@@ -70,7 +63,11 @@ def detail_view(rule: RuleStats, examples: list[Example]) -> Detail:
     return Detail(
         axis=SHARE_AXIS,
         overall=overall and _comparison("Everywhere", rule.labelled, overall, rule.expected_rate),
-        groups=[group for kind in PLACE_KINDS if (group := _place_group(kind, rule, doubtful))],
+        places={
+            title: rows
+            for kind, title in PLACE_KINDS.items()
+            if (rows := _places(kind, rule, doubtful))
+        },
         trend=trend_chart(rule.trend, rule.tolerance),
         dismissed=(
             with_span(rule.dismissed_share)
@@ -86,18 +83,18 @@ def detail_view(rule: RuleStats, examples: list[Example]) -> Detail:
     )
 
 
-def _place_group(kind: str, rule: RuleStats, doubtful: bool) -> PlaceGroup | None:
+def _places(kind: str, rule: RuleStats, doubtful: bool) -> list[Comparison]:
+    """Its busiest places of one kind, and the one that the advice names."""
+
     def compared(place: PlaceRate) -> Comparison | None:
         unsure = doubtful or place.labelled < FEW_LABELS
         rate = SHARE_AXIS.mark(place.fp_rate, "unsure" if unsure else "plain")
-        return rate and _comparison(place.place, place.labelled, rate, place.others_rate)
+        name = place.place.removeprefix("repository ")  # The heading says so.
+        return rate and _comparison(name, place.labelled, rate, place.others_rate)
 
     places = sorted((p for p in rule.places if p.kind == kind), key=lambda p: -p.labelled)
-    rows = [row for place in places if (row := compared(place))]
-    if not rows:
-        return None
-    shown = rows[:PLACES_OF_A_KIND]
-    return PlaceGroup(PLACE_KINDS[kind], shown, len(rows) - len(shown))
+    named = [place for place in places[PLACES_OF_A_KIND:] if place.place == rule.restrict_place]
+    return [row for place in places[:PLACES_OF_A_KIND] + named if (row := compared(place))]
 
 
 def _comparison(place: str, labelled: int, rate: Mark, others: float | None) -> Comparison:

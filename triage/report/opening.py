@@ -108,14 +108,15 @@ def changes_view(changes: RuleChanges | None, anchors: Anchors) -> Changes | Non
     earlier = "the last report with different numbers"
     if changes.window.since or changes.window.until:
         earlier = f"the report for {_days(changes.window.since, changes.window.until)}"
-    if changes.since:
-        earlier += f", whose data was imported by {day_in_words(changes.since)}"
+    if changes.since and not changes.window.until:
+        earlier += f", whose last import was on {day_in_words(changes.since)}"
     return Changes(earlier, lists, any(entry.total for entry in lists))
 
 
 def _period(window: Window, overview: Overview) -> str:
     first, last = window.since or overview.first_day, window.until or overview.last_day
-    return _days(first, last) if first or last else "All findings"
+    period = _days(first, last) if first or last else "all findings, undated"
+    return period[0].upper() + period[1:]
 
 
 def _days(first: str | None, last: str | None) -> str:
@@ -124,7 +125,9 @@ def _days(first: str | None, last: str | None) -> str:
         if start == end:
             return end
         return f"{start.removesuffix(end[-5:])} to {end}"
-    return f"{day_in_words(first)} onwards" if first else f"days up to {day_in_words(last or '')}"
+    return (
+        f"{day_in_words(first)} onwards" if first else f"the days up to {day_in_words(last or '')}"
+    )
 
 
 def _repos(repos: tuple[str, ...]) -> str:

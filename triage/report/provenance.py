@@ -63,7 +63,7 @@ def _model_settings(run: RunSummary) -> dict[str, str]:
     predictor, train = run.predictor, run.train
     selection = f"drop_share {train.drop_share}, min_features {train.min_features}"
     return {
-        "Model": f"run {run.number}, trained {day_in_words(run.trained_at)} by triage {run.version}",
+        "Model": f"run {run.number} of {day_in_words(run.trained_at)}, triage {run.version}",
         "Seed": str(train.seed),
         "Forest": (
             f"{predictor.trees:,} trees, {predictor.max_features} features tried at each split, "
