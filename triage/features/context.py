@@ -10,6 +10,10 @@ from triage.stats.arrays import Floats, Ints, combine
 
 NEARBY_LINES = 3  # Tools anchor the same point a line or two apart.
 MAX_LINE = 2**31
+COMPUTED_NUMBERS = (
+    *("findings_in_pr", "findings_in_file"),
+    *("agreeing_by_wording", "closest_wording", "summed_wording", "agreeing_by_place"),
+)
 
 
 def context_columns(findings: pd.DataFrame, messages: Texts) -> dict[str, Floats]:

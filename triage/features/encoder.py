@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 import pandas as pd
 
-from triage.features.table import PAIR, FeatureTable
+from triage.features.table import NAMED, PAIR, FeatureTable
 from triage.features.texts import TokenValues
 from triage.stats.arrays import Floats, Ints
 
@@ -27,7 +27,7 @@ class BaseColumn(msgspec.Struct, kw_only=True, frozen=True, tag_field="kind"):
 
     @property
     def feature(self) -> str:
-        return FEATURE_OF.get(self.name, self.name)
+        return FEATURE_OF.get(self.name, self.name.removeprefix(NAMED))
 
 
 class Category(BaseColumn, frozen=True, tag="category"):

@@ -1,6 +1,6 @@
 """Everything that a model may know about findings, before any verdict is looked at."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +13,7 @@ from triage.stats.arrays import Ints, compact
 
 CATEGORIES = ("rule", "tool", "severity", "repo", "file_type", "path_kind", "directory")
 NUMBERS = ("confidence", "diff_lines")
+NAMED = "named:"  # Marks the columns that the user named, which may be called anything.
 TEXTS = ("message", "path")
 PAIR = "tool_rule"  # A rule proper: the same name may mean different things in different tools.
 
@@ -24,13 +25,11 @@ class FeatureTable:
 
     @classmethod
     def describe(
-        cls,
-        prepared: pd.DataFrame,
-        named: Sequence[str] = (),
-        rarities: Mapping[str, TokenValues] | None = None,
+        cls, prepared: pd.DataFrame, rarities: Mapping[str, TokenValues] | None = None
     ) -> "FeatureTable":
         """Pass every finding, labelled or not. When scoring, pass the model's `rarities`."""
-        texts = {name: Texts.of(prepared[name], rarities and rarities[name]) for name in TEXTS}
+        texts = {name: Texts.of(prepared[name], (rarities or {}).get(name)) for name in TEXTS}
+        named = [name for name in prepared.columns if name.startswith(NAMED)]
         columns = {
             **{name: prepared[name].astype("category").array for name in (*CATEGORIES, *named)},
             PAIR: _pairs(prepared),

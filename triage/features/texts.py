@@ -28,6 +28,7 @@ class Texts:
     """Text i is the unit vector with `weights` at `tokens`, both over `starts[i]:starts[i + 1]`."""
 
     of_row: NDArray[np.intp]  # Each finding's text. Those without one share the last, empty text.
+    distinct: list[str]
     starts: NDArray[np.int64]
     tokens: NDArray[np.int32]
     weights: NDArray[np.float32]
@@ -36,17 +37,20 @@ class Texts:
     @classmethod
     def of(cls, column: "pd.Series[str]", rarity: TokenValues | None = None) -> "Texts":
         """Without `rarity`, it is measured on these texts. No verdict enters into it."""
-        codes, distinct = pd.factorize(column)
-        starts, tokens = tokenise(distinct.tolist())
-        starts = np.append(starts, starts[-1])
-        rarity = rarity or _measure_rarity(tokens, len(distinct))
+        codes, given = pd.factorize(column)
+        distinct = [*given.tolist(), ""]
+        starts, tokens = tokenise(distinct)
+        rarity = rarity or _measure_rarity(tokens, len(given))
         weights = rarity.of(tokens)
         lengths = np.sqrt(_sum_by_text(weights * weights, starts))
         weights /= np.repeat(lengths, np.diff(starts))
-        return cls(np.where(codes < 0, len(distinct), codes), starts, tokens, weights, rarity)
+        return cls(codes % len(distinct), distinct, starts, tokens, weights, rarity)
 
     def take(self, rows: NDArray[np.intp]) -> "Texts":
         return replace(self, of_row=self.of_row[rows])
+
+    def originals(self, rows: NDArray[np.intp]) -> list[str]:
+        return [self.distinct[text] for text in self.of_row[rows].tolist()]
 
     def has_words(self) -> NDArray[np.bool_]:
         return np.asarray(np.diff(self.starts)[self.of_row] > 0)

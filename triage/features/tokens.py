@@ -30,7 +30,7 @@ FNV_OFFSET, FNV_PRIME = 0x811C9DC5, 0x01000193
 def tokenise(texts: Sequence[str]) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
     """Each text's distinct tokens: text i has `tokens[starts[i]:starts[i + 1]]`."""
     counts, tokens = [np.zeros(1, np.int64)], [np.zeros(0, np.int32)]
-    last_seen_in = np.full(TOKEN_SPACE if texts else 0, -1, np.int32)
+    last_seen_in = np.full(TOKEN_SPACE, -1, np.int32)
     for first in range(0, len(texts), TEXTS_PER_CHUNK):
         chunk = [text[:MAX_CHARACTERS] for text in texts[first : first + TEXTS_PER_CHUNK]]
         cased = _code_points(" ".join(chunk) + " ")

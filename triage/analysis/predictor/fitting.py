@@ -30,7 +30,7 @@ class Fit:
 def fit_predictor(prepared: pd.DataFrame, settings: TrainSettings) -> Fit:
     check_enough_labels(prepared)
     progress.step("Computing features")
-    table = FeatureTable.describe(prepared, settings.features)
+    table = FeatureTable.describe(prepared)
     labelled, examples = labelled_examples(prepared, table)
     split = hold_out(labelled, settings.seed)
 

@@ -3,7 +3,6 @@
 It is decided rule by rule: one tool fixes each rule's severity, while another judges every finding.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +11,7 @@ import pandas as pd
 from triage.analysis.predictor.fitting import Fit
 from triage.analysis.rules.results import Pooling
 from triage.features.codes import names_and_codes
-from triage.features.table import PAIR
+from triage.features.table import NAMED, PAIR
 from triage.stats.arrays import Bools, Ints, combine, compact
 
 COLUMN_OF: dict[Pooling, str] = {"tool_rule": PAIR, "rule": "rule", "tool": "tool"}
@@ -34,11 +33,12 @@ class Restating:
         return np.array([self.set_of.get(name, 0) for name in names], np.int64)[codes]
 
 
-def find_restating(fit: Fit, pooling: Pooling, named: Sequence[str]) -> Restating:
+def find_restating(fit: Fit, pooling: Pooling) -> Restating:
     encoder, plain = fit.grown.encoder, fit.examples.table.plain
     owner = COLUMN_OF[pooling]
     names, codes = names_and_codes(plain[owner])
     units, present = compact(codes)
+    named = [column.name for column in encoder.used if column.name.startswith(NAMED)]
     candidates = [name for name in (*STATED_BY_TOOL, *named) if encoder.indices(name)]
     if len(present) == 1:
         return Restating([[]], {})

@@ -1,7 +1,10 @@
 """What a training run says about its predictor, and what scoring yields. Light to import."""
 
 from triage.analysis.rules.results import FeatureImportance, Result
+from triage.findings import Finding
 from triage.stats.interval import Interval
+
+DECIMALS = 4  # Of every probability given out, so that a threshold means the same on paper.
 
 
 class CalibrationBin(Result):
@@ -22,6 +25,10 @@ class Evaluation(Result):
     baseline_auc: Interval  # The baseline predicts each rule's past rate.
     auc_gain: Interval  # Forest minus baseline, by paired bootstrap.
     brier_gain: Interval
+
+    @property
+    def beats_chance(self) -> bool:
+        return (self.auc.low or 0) > 0.5
 
 
 class Threshold(Result):
@@ -74,3 +81,24 @@ class ScoredFinding(Result):
     line: int | None
     message: str | None
     url: str | None
+    audit: bool = False  # It would have been hidden, and was drawn to stay visible.
+
+    @classmethod
+    def of(
+        cls, finding: Finding, fp_probability: float, reasons: list[str], guessing: str | None
+    ) -> "ScoredFinding":
+        return cls(
+            id=finding.id,
+            key=finding.key,
+            fp_probability=fp_probability,
+            reasons=reasons,
+            guessing=guessing,
+            repo=finding.repo,
+            pr=finding.pr,
+            tool=finding.tool,
+            rule=finding.rule,
+            path=finding.path,
+            line=finding.line,
+            message=finding.message,
+            url=finding.url,
+        )

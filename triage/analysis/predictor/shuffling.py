@@ -10,7 +10,6 @@ from triage.analysis.predictor.fitting import Fit, labelled_examples
 from triage.analysis.predictor.restating import COLUMN_OF, find_restating
 from triage.analysis.rules.effects import OutOfBag
 from triage.analysis.rules.results import FeatureImportance, Pooling
-from triage.config import TrainSettings
 from triage.features.learning import Examples
 from triage.features.table import FeatureTable
 from triage.forest.permutation import Permutation
@@ -28,13 +27,12 @@ class Shuffles:
     def __init__(
         self,
         fit: Fit,
-        settings: TrainSettings,
         poolings: Iterable[Pooling] = tuple(COLUMN_OF),
         feature_sets: Iterable[Sequence[str]] = (),
     ) -> None:
-        self.fit, self.settings = fit, settings
+        self.fit = fit
         self.features = fit.grown.encoder.features
-        self.restating = {p: find_restating(fit, p, settings.features) for p in poolings}
+        self.restating = {p: find_restating(fit, p) for p in poolings}
         wanted = [self.columns(names) for names in (*zip(self.features), *feature_sets)]
         wanted += [tuple(s) for found in self.restating.values() for s in found.column_sets]
         self.column_sets = list(dict.fromkeys(wanted))
@@ -50,7 +48,7 @@ class Shuffles:
     def on_fresh(self, prepared: pd.DataFrame) -> "Shuffled":
         """The same numbers on findings that the forest never saw: what out-of-bag ones estimate."""
         encoder, ensemble = self.fit.grown.encoder, self.fit.grown.ensemble
-        table = FeatureTable.describe(prepared, self.settings.features, encoder.rarities)
+        table = FeatureTable.describe(prepared, encoder.rarities)
         labelled, examples = labelled_examples(prepared, table)
         X = encoder.encode(examples.table)
         probability = ensemble.forest.predict_proba(X, ensemble.n_threads)[:, 1]

@@ -1,0 +1,101 @@
+"""How good predictions are, beside the baseline of each rule's past rate."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from triage.analysis.predictor.results import CalibrationBin, Evaluation
+from triage.config import TrainSettings
+from triage.stats import metrics
+from triage.stats.arrays import Floats, Ints, compact, divide, totals
+from triage.stats.bootstrap import GroupBootstrap
+from triage.stats.interval import Interval
+from triage.stats.rates import grouped_rates
+
+BASELINE_SMOOTHING = 5  # A rule's rate starts from this many findings at the overall rate.
+MAX_BINS, FINDINGS_PER_BIN = 10, 50
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """For findings whose groups the predictions never saw."""
+
+    y: Floats
+    groups: Ints
+    votes: Floats  # What ranks the findings.
+    probability: Floats
+    baseline: Floats
+    overall_rate: float  # In training. Brier skill is the gain over always predicting it.
+
+
+def rule_rates(rules: Ints, y: Floats, size: int) -> Floats:
+    counts = np.bincount(rules, minlength=size) + BASELINE_SMOOTHING
+    return np.asarray((totals(rules, y, size) + BASELINE_SMOOTHING * y.mean()) / counts)
+
+
+def cross_fitted_rule_rates(rules: Ints, y: Floats, folds: Ints) -> Floats:
+    """Each rule's rate in the other folds.
+
+    Leaving out a noisy fold lowers every rate, which would rank that fold last and make the
+    baseline worse than chance. So each fold's rates are moved back to the overall level.
+    """
+    baseline = np.full(len(y), y.mean())
+    for fold in np.unique(folds):
+        own = folds == fold
+        rates = rule_rates(rules[~own], y[~own], rules.max() + 1)
+        baseline[own] += rates[rules[own]] - y[~own].mean()
+    return np.clip(baseline, 0, 1).round(9)  # Rounding error must not break ties.
+
+
+def evaluate(predictions: Predictions, settings: TrainSettings) -> Evaluation:
+    y, votes, probability = predictions.y, predictions.votes, predictions.probability
+    bootstrap = GroupBootstrap(predictions.groups, settings.resamples, settings.seed)
+    auc, baseline_auc = (metrics.auc(bootstrap, y, s) for s in (votes, predictions.baseline))
+    brier, baseline_brier, uninformed_brier = (
+        bootstrap.mean((y - p) ** 2)
+        for p in (probability, predictions.baseline, predictions.overall_rate)
+    )
+    bins = _bins(probability)
+    return Evaluation(
+        findings=len(y),
+        groups=bootstrap.n_groups,
+        auc=bootstrap.interval(auc),
+        average_precision=bootstrap.interval(metrics.average_precision(bootstrap, y, votes)),
+        brier_skill=bootstrap.interval(1 - divide(brier, uninformed_brier)),
+        f1=bootstrap.interval(metrics.f1(bootstrap, y, probability >= 0.5)),
+        calibration_error=_calibration_error(bootstrap, y - probability, bins),
+        calibration=_calibration_curve(predictions, bins),
+        baseline_auc=bootstrap.interval(baseline_auc),
+        auc_gain=bootstrap.interval(auc - baseline_auc),
+        brier_gain=bootstrap.interval(baseline_brier - brier),
+    )
+
+
+def _bins(probability: Floats) -> Ints:
+    count = int(np.clip(len(probability) // FINDINGS_PER_BIN, 1, MAX_BINS))
+    edges = np.quantile(probability, np.arange(1, count) / count)
+    return compact(np.searchsorted(edges, probability).astype(np.int64))[0]
+
+
+def _calibration_error(bootstrap: GroupBootstrap, misses: Floats, bins: Ints) -> Interval:
+    """The mean gap between predicted and observed rates over the bins.
+
+    Noise only ever widens a gap, so percentiles would exclude a true zero. By the triangle
+    inequality the true error lies within the bins' summed noise of the estimate.
+    """
+    findings = bootstrap.sum(np.ones(len(bins)))
+    gaps = bootstrap.sums(misses, bins, bins.max() + 1) / findings[:, None]
+    error = np.abs(gaps[0]).sum()
+    noise = np.quantile(np.abs(gaps[1:] - gaps[0]).sum(axis=1), 0.95)
+    return Interval.of(error, max(0, error - noise), min(1, error + noise))
+
+
+def _calibration_curve(predictions: Predictions, bins: Ints) -> list[CalibrationBin]:
+    counts = np.bincount(bins)
+    predicted = np.bincount(bins, predictions.probability) / counts
+    weights = np.ones(len(bins))
+    observed = grouped_rates(bins, len(counts), [predictions.groups], predictions.y, weights)
+    return [
+        CalibrationBin(predicted=float(mean), observed=rate, findings=int(count))
+        for mean, rate, count in zip(predicted, observed.intervals(), counts, strict=True)
+    ]

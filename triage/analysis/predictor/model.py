@@ -1,0 +1,113 @@
+"""A trained predictor, and how it is stored: one JSON document and plain arrays."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from triage.analysis.predictor.calibration import Calibration
+from triage.analysis.runs import MODEL, latest_run, read_document
+from triage.analysis.snapshot import RunSummary
+from triage.errors import TriageError
+from triage.features.context import COMPUTED_NUMBERS
+from triage.features.encoder import Category, Column, Encoder, Words
+from triage.features.table import CATEGORIES, NAMED, NUMBERS, PAIR, TEXTS
+from triage.features.texts import TokenValues
+from triage.features.tokens import TOKEN_SPACE
+from triage.forest import Forest
+from triage.stats.arrays import Floats
+from triage.store import Store
+
+# Covers the document, the arrays' names, and how each feature is computed from a finding.
+FORMAT = 1
+
+Arrays = dict[str, NDArray[Any]]
+
+
+class Versioned(msgspec.Struct):
+    format: int
+
+
+class Document(Versioned):
+    columns: list[Column]
+    calibration: Calibration
+    overall_rate: float
+    unseen_rarity: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Model:
+    encoder: Encoder
+    forest: Forest
+    calibration: Calibration
+    overall_rate: float
+
+    @property
+    def named_columns(self) -> list[str]:
+        return [c.feature for c in self.encoder.columns if c.name.startswith(NAMED)]
+
+    def predict(self, X: Floats, jobs: int | None) -> Floats:
+        return self.calibration(self.forest.predict_proba(X, jobs or -1)[:, 1])
+
+    def pack(self) -> tuple[Document, Arrays]:
+        encoder = self.encoder
+        arrays = {f"forest/{name}": array for name, array in self.forest.to_arrays().items()}
+        for kind, tables in (("rarity", encoder.rarities), ("coefficient", encoder.coefficients)):
+            for text, table in tables.items():
+                arrays[f"{text}/{kind}/tokens"] = table.tokens
+                arrays[f"{text}/{kind}/values"] = table.values
+        unseen = {text: table.default for text, table in encoder.rarities.items()}
+        return Document(
+            FORMAT, encoder.columns, self.calibration, self.overall_rate, unseen
+        ), arrays
+
+
+def load_model(store: Store) -> tuple[RunSummary, Model]:
+    with store.reading():
+        run = latest_run(store)
+        if run is None:
+            raise TriageError(f"{store.path} holds no model yet. Run `triage train` first.")
+        if (stored_format := read_document(store, run.number, MODEL, Versioned).format) > FORMAT:
+            raise TriageError(
+                f"The model in {store.path} has format {stored_format}, and this release reads up "
+                f"to {FORMAT}. Upgrade triage, or run `triage train` to replace the model."
+            )
+        document = read_document(store, run.number, MODEL, Document)
+        arrays = store.runs.arrays(run.number)
+    try:
+        return run, _unpack(document, arrays)
+    except (KeyError, ValueError) as error:
+        raise store.runs.damaged(MODEL) from error
+
+
+def _unpack(document: Document, arrays: Arrays) -> Model:
+    rarities = {t: _token_values(arrays, f"{t}/rarity", document.unseen_rarity[t]) for t in TEXTS}
+    coefficients = {text: _token_values(arrays, f"{text}/coefficient") for text in TEXTS}
+    encoder = Encoder(document.columns, rarities, coefficients)
+    forest = Forest.from_arrays({name.removeprefix("forest/"): a for name, a in arrays.items()})
+    if (forest.n_features, forest.n_classes) != (len(encoder.used), 2):
+        raise ValueError("the forest does not fit the columns")
+    if not all(map(_is_computable, document.columns)):
+        raise ValueError("unknown column")
+    # The agreement kernel relies on positive token weights to stay within its arrays.
+    if not all(table.values.min(initial=table.default) >= 1 for table in rarities.values()):
+        raise ValueError("rarity below 1")
+    return Model(encoder, forest, document.calibration, document.overall_rate)
+
+
+def _is_computable(column: Column) -> bool:
+    if isinstance(column, Words):
+        return column.name in TEXTS
+    known = (*CATEGORIES, PAIR) if isinstance(column, Category) else (*NUMBERS, *COMPUTED_NUMBERS)
+    return column.name in known or column.name.startswith(NAMED)
+
+
+def _token_values(arrays: Mapping[str, NDArray[Any]], name: str, default: float = 0) -> TokenValues:
+    tokens, values = arrays[f"{name}/tokens"], arrays[f"{name}/values"]
+    fits = tokens.dtype == np.int32 and values.dtype == np.float32 and tokens.shape == values.shape
+    if not (fits and ((tokens >= 0) & (tokens < TOKEN_SPACE) & (np.abs(values) < 1e6)).all()):
+        raise ValueError(f"{name} is unsound")
+    return TokenValues(tokens, values, default)

@@ -1,0 +1,149 @@
+"""Judges a fitted predictor, and says in one sentence whether to trust it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from triage.analysis.predictor.calibration import Calibration, cross_calibrated
+from triage.analysis.predictor.evaluation import (
+    Predictions,
+    cross_fitted_rule_rates,
+    evaluate,
+    rule_rates,
+)
+from triage.analysis.predictor.fitting import Fit
+from triage.analysis.predictor.growing import Grown, grow
+from triage.analysis.predictor.results import CurvePoint, Evaluation, FeatureSet, PredictorSummary
+from triage.analysis.predictor.shuffling import Shuffled
+from triage.analysis.predictor.threshold import choose_threshold, tradeoff
+from triage.config import TrainSettings
+from triage.features.codes import codes_of
+from triage.features.learning import Examples
+from triage.features.table import PAIR
+from triage.stats.bootstrap import GroupBootstrap
+
+CURVE_POINTS = 60
+FIRST_CURVE_POINT = 5  # Fewer trees leave most findings without an out-of-bag vote.
+
+
+def calibrate(grown: Grown, examples: Examples) -> Calibration:
+    votes = grown.oob
+    scored = np.isfinite(votes)
+    return Calibration.fit(votes[scored], examples.y[scored])
+
+
+def predict_out_of_bag(fit: Fit, seed: int) -> Predictions:
+    examples, votes = fit.examples, fit.grown.oob
+    folds, rules = examples.folds(seed), codes_of(examples.table.plain[PAIR])
+    scored = np.isfinite(votes)
+    y = examples.y[scored]
+    return Predictions(
+        y=y,
+        groups=examples.groups[scored],
+        votes=votes[scored],
+        probability=cross_calibrated(votes[scored], y, folds[scored]),
+        baseline=cross_fitted_rule_rates(rules, examples.y, folds)[scored],
+        overall_rate=float(examples.y.mean()),
+    )
+
+
+def predict_held_out(fit: Fit, settings: TrainSettings) -> Predictions | None:
+    """By a second model, whose text scores, forest and calibration never see those groups."""
+    split = fit.split
+    if not len(split.held_out):
+        return None
+    past, unseen = fit.examples.take(split.development), fit.examples.take(split.held_out)
+    grown = grow(past, fit.recipe, settings)
+    X = grown.encoder.encode(unseen.table)
+    votes = grown.ensemble.forest.predict_proba(X, grown.ensemble.n_threads)[:, 1]
+    rules = codes_of(fit.examples.table.plain[PAIR])
+    rates = rule_rates(rules[split.development], past.y, rules.max() + 1)
+    return Predictions(
+        y=unseen.y,
+        groups=unseen.groups,
+        votes=votes,
+        probability=calibrate(grown, past)(votes),
+        baseline=rates[rules[split.held_out]],
+        overall_rate=float(past.y.mean()),
+    )
+
+
+def summarise(
+    fit: Fit,
+    shuffled: Shuffled,
+    stand_ins: list[list[str]],
+    calibration: Calibration,
+    settings: TrainSettings,
+) -> PredictorSummary:
+    out_of_bag, unseen = predict_out_of_bag(fit, settings.seed), predict_held_out(fit, settings)
+    oob = evaluate(out_of_bag, settings)
+    held_out = evaluate(unseen, settings) if unseen else None
+    beats_baseline, headline = judge(oob, held_out, settings)
+    as_scored = replace(out_of_bag, probability=calibration(out_of_bag.votes))
+    bootstrap = GroupBootstrap(fit.examples.groups, settings.resamples, settings.seed)
+    ensemble = fit.grown.ensemble
+    return PredictorSummary(
+        beats_baseline=beats_baseline,
+        headline=headline,
+        oob=oob,
+        held_out=held_out,
+        held_out_by=fit.split.description,
+        features=shuffled.feature_importances(bootstrap),
+        feature_sets=[
+            FeatureSet(names=names, importance=shuffled.importance(bootstrap, *names))
+            for names in stand_ins
+        ],
+        loss_budget=settings.loss_budget,
+        threshold=choose_threshold(as_scored, unseen, settings.loss_budget),
+        tradeoff=tradeoff(out_of_bag),
+        error_by_trees=_error_by_trees(fit.grown),
+        trees=len(ensemble.trees),
+        max_features=ensemble.limits.max_features,
+        min_samples_leaf=ensemble.limits.min_samples_leaf,
+        dropped_features=list(fit.recipe.dropped),
+    )
+
+
+def judge(
+    oob: Evaluation, held_out: Evaluation | None, settings: TrainSettings
+) -> tuple[bool, str]:
+    """Better means a clear gain out of bag that the held-out groups bear out."""
+    if not oob.beats_chance:
+        return False, (
+            "The forest is no better than each rule's past rate, nor clearly better than chance: "
+            "there is too little to learn from, so its scores are guesses."
+        )
+    no_better = "The forest is no better than each rule's past rate"
+    if not _gains(oob, clearly=True):
+        return False, (
+            f"{no_better}, as far as these labels can show ({_aucs(oob)}): "
+            "trust its scores no more than those rates."
+        )
+    # Selection tries many feature sets on the out-of-bag score, which then flatters the winner.
+    if held_out and not _gains(held_out, clearly=settings.select_features):
+        return False, (
+            f"{no_better} on the findings held out to test it ({_aucs(held_out)}): "
+            "trust its scores no more than those rates."
+        )
+    return True, (
+        "The forest tells false positives from real findings better than each rule's past rate "
+        f"does ({_aucs(oob)})."
+    )
+
+
+def _gains(evaluation: Evaluation, *, clearly: bool) -> bool:
+    gain = evaluation.auc_gain.low if clearly else evaluation.auc_gain.estimate
+    return (gain or 0) > 0 and (evaluation.brier_gain.high or 0) > 0
+
+
+def _aucs(evaluation: Evaluation) -> str:
+    forest, baseline = evaluation.auc.estimate, evaluation.baseline_auc.estimate
+    if forest is None or baseline is None:
+        return "they all have the same verdict"
+    return f"AUC {forest:.2f} against {baseline:.2f}"
+
+
+def _error_by_trees(grown: Grown) -> list[CurvePoint]:
+    curve = grown.ensemble.oob_brier_curve
+    trees = np.linspace(min(FIRST_CURVE_POINT, len(curve)), len(curve), CURVE_POINTS).astype(int)
+    return [CurvePoint(x=float(count), y=float(curve[count - 1])) for count in np.unique(trees)]

@@ -1,0 +1,163 @@
+"""`triage score`: rank findings by their chance of being false positives."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from triage.cli.options import SHARE, json_option, project_options
+from triage.cli.reading import reading_options
+from triage.cli.terminal import print_document, print_json, print_table, say
+from triage.progress import step, warn
+
+if TYPE_CHECKING:
+    from triage.analysis.predictor.results import PredictorSummary, ScoredFinding
+    from triage.findings import Finding
+    from triage.ingest import ReadOptions
+    from triage.job.project import Project
+
+REASON_SEPARATOR = "; "
+
+
+@click.command()
+@click.argument("file", required=False)
+@project_options
+@reading_options
+@json_option
+@click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
+@click.option(
+    "--sarif", "as_sarif", is_flag=True, help="Print SARIF. A SARIF input keeps its own results."
+)
+@click.option(
+    "--limit", type=click.IntRange(min=1), metavar="N", help="Only the N most likely real."
+)
+@click.option(
+    "--hide",
+    is_flag=True,
+    help="Hide the findings at or above the safe threshold that `triage train` found. "
+    "SARIF marks them as suppressed. A guess is never hidden.",
+)
+@click.option("--hide-above", type=SHARE, metavar="CHANCE", help="As --hide, at this threshold.")
+@click.option(
+    "--audit",
+    type=click.FloatRange(0, 1, min_open=True),
+    default=0.1,
+    metavar="SHARE",
+    help="When hiding, the random share that stays visible, so that such findings still get "
+    "labels.  [default: 0.1]",
+)
+def score(
+    project: "Project",
+    file: str | None,
+    reading: "ReadOptions",
+    limit: int | None,
+    hide: bool,
+    hide_above: float | None,
+    audit: float,
+    **formats: bool,
+) -> None:
+    """Rank findings by their chance of being false positives.
+
+    Scores FILE, in any format that `triage ingest` reads, without storing it; "-" is standard
+    input. Without FILE, scores the stored open findings, or those of --repo, --pr and --tool.
+    The most likely real come first, each with its main reasons.
+    """
+    from triage.analysis.predictor.scoring import Scorer
+    from triage.store import open_store
+
+    if sum(formats.values()) > 1:
+        raise click.UsageError("Choose one of --json, --csv and --sarif.")
+    originals: list[dict[str, Any]] = []
+    with open_store(project.db) as store:
+        scorer = Scorer.load(store, project.config.train.jobs)
+        if file:
+            findings, originals = read(file, replace(reading, reviewers=project.config.reviewers))
+            ranked = scorer.rank_given(store, findings, limit)
+        else:
+            ranked = scorer.rank_open(store, named_by(reading), limit)
+
+    predictor, scores = scorer.run.predictor, [scored for _, scored in ranked]
+    if not predictor.beats_baseline:
+        (warn if any(formats.values()) else say)(predictor.headline)
+    hidden = choose(scores, predictor, hide_above, audit) if hide or hide_above else set()
+    shown = [scored for index, scored in enumerate(scores) if index not in hidden]
+    if formats["as_sarif"]:
+        from triage.output.sarif import scored_sarif
+
+        print_document(scored_sarif(ranked, originals=originals, hidden=hidden))
+    elif formats["as_json"]:
+        print_json(shown)
+    elif formats["as_csv"]:
+        print_csv(shown)
+    elif scores:
+        print_scores(shown)
+    else:
+        say("There are no findings to score." if file else "There are no open findings to score.")
+
+
+def read(file: str, reading: "ReadOptions") -> tuple[list["Finding"], list[dict[str, Any]]]:
+    """The findings and, if they come from one SARIF file, its logs."""
+    from triage.ingest import read_sources
+
+    findings: list[Finding] = []
+    records: list[dict[str, Any]] = []
+    formats = []
+    for source in read_sources([file], replace(reading, on_record=records.append)):
+        findings += source.findings
+        formats.append(source.format)
+    return findings, records if formats == ["sarif"] else []
+
+
+def named_by(reading: "ReadOptions") -> dict[str, str]:
+    from triage.ingest.values import parse_pr
+
+    given = {"repo": reading.repo, "pr": parse_pr(reading.pr or ""), "tool": reading.tool}
+    return {name: value for name, value in given.items() if value}
+
+
+def choose(
+    scores: list["ScoredFinding"], predictor: "PredictorSummary", above: float | None, audit: float
+) -> set[int]:
+    from triage.analysis.predictor.hiding import choose_hidden
+
+    threshold = above or (predictor.threshold and predictor.threshold.probability)
+    if not threshold:
+        warn("Nothing is hidden, because no threshold is safe. Label more, or use --hide-above.")
+        return set()
+    hidden = choose_hidden(scores, threshold, audit)
+    step(
+        f"Hid {len(hidden):,} of {len(scores):,} findings, scored {threshold:g} or more. Kept "
+        f"{sum(scored.audit for scored in scores):,} more such visible as an audit: label them."
+    )
+    return hidden
+
+
+def print_csv(scores: list["ScoredFinding"]) -> None:
+    from triage.analysis.predictor.results import ScoredFinding
+    from triage.output.sheets import csv_text
+
+    header = ScoredFinding.__struct_fields__
+    rows = (
+        [REASON_SEPARATOR.join(s.reasons) if n == "reasons" else getattr(s, n) for n in header]
+        for s in scores
+    )
+    print_document(csv_text(header, rows))
+
+
+def print_scores(scores: list["ScoredFinding"]) -> None:
+    from triage.analysis.wording import percent, rule_label
+
+    def why(scored: "ScoredFinding") -> str:
+        notes = ["AUDIT."] * scored.audit + [f"GUESS: {scored.guessing}."] * bool(scored.guessing)
+        return " ".join([*notes, REASON_SEPARATOR.join(scored.reasons)])
+
+    def where(scored: "ScoredFinding") -> str | None:
+        if scored.path:
+            return f"{scored.path}:{scored.line}" if scored.line else scored.path
+        return scored.pr
+
+    rows = [
+        (percent(s.fp_probability), s.id or s.key, rule_label(s.tool, s.rule), where(s), why(s))
+        for s in scores
+    ]
+    print_table(["Wrong", "Finding", "Rule", "Where", "Why"], rows, numeric=["Wrong"])

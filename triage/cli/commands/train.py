@@ -1,0 +1,158 @@
+"""`triage train`: fit the forest, judge it, and store the run."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from triage.cli.options import SHARE, analysis_options, json_option, overridden
+from triage.cli.terminal import print_json, print_table, say
+
+if TYPE_CHECKING:
+    from triage.analysis.predictor.results import PredictorSummary
+    from triage.analysis.snapshot import RunSummary
+    from triage.findings import Window
+    from triage.job.project import Project
+    from triage.stats.interval import Interval
+
+METRICS = {
+    "auc": "AUC",
+    "baseline_auc": "AUC of each rule's past rate",
+    "auc_gain": "Gain in AUC",
+    "average_precision": "Average precision",
+    "brier_skill": "Brier skill",
+    "f1": "F1",
+    "calibration_error": "Calibration error",
+}
+
+
+@click.command()
+@analysis_options
+@click.option(
+    "--feature",
+    "features",
+    multiple=True,
+    metavar="COLUMN",
+    help="Also learn from this column of your tables. It must be known before the verdict, "
+    "and must not name people. Repeatable.",
+)
+@click.option(
+    "--select-features/--all-features",
+    default=None,
+    help="Drop the weakest features in rounds and keep the set with the lowest out-of-bag error, "
+    "or use them all (the default).",
+)
+@click.option(
+    "--drop-share", type=SHARE, metavar="SHARE", help="Features dropped a round.  [default: 0.2]"
+)
+@click.option(
+    "--min-features",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Stop dropping when this many remain.  [default: 2]",
+)
+@click.option(
+    "--loss-budget",
+    type=SHARE,
+    metavar="SHARE",
+    help="The share of real findings that the threshold may lose.  [default: 0.05]",
+)
+@click.option(
+    "--trees",
+    type=click.IntRange(1, 10_000),
+    metavar="N",
+    help="Trees in the forest.  [default: until the out-of-bag error settles]",
+)
+@click.option(
+    "--resamples",
+    type=click.IntRange(50, 20_000),
+    metavar="N",
+    help="Bootstrap resamples behind each interval.  [default: 500]",
+)
+@click.option(
+    "--seed",
+    type=click.IntRange(0, 2**32 - 1),
+    metavar="N",
+    help="The same seed and findings give the same results.  [default: 0]",
+)
+@click.option(
+    "--jobs",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Threads. Results do not depend on it.  [default: every core]",
+)
+@json_option
+def train(project: "Project", window: "Window", as_json: bool, **settings: Any) -> None:
+    """Learn from the verdicts, and store the model.
+
+    Fits a random forest that predicts false positives, tests it on pull requests that it has not
+    seen, measures how much each feature and rule matters, and scores the open findings.
+    """
+    from triage.analysis import training
+    from triage.analysis.predictor.output import TrainOutput
+    from triage.store import open_store
+
+    config = overridden(project.config, train=overridden(project.config.train, **settings))
+    with open_store(project.db) as store:
+        run = training.train(store, window, config)
+    if as_json:
+        print_json(TrainOutput.of(run))
+    else:
+        say(f"{run.predictor.headline}\n")
+        print_accuracy(run.predictor)
+        print_features(run.predictor)
+        say(f"\n{describe_threshold(run.predictor)}\n\n{describe_run(run)}")
+
+
+def print_accuracy(predictor: "PredictorSummary") -> None:
+    tests = {"Out of bag": predictor.oob}
+    if predictor.held_out:
+        tests[f"Held out: {predictor.held_out_by}"] = predictor.held_out
+    rows = [
+        [label, *(with_interval(getattr(test, name), ".3f") for test in tests.values())]
+        for name, label in METRICS.items()
+    ]
+    print_table(["With 95% intervals", *tests], rows)
+    if not predictor.held_out:
+        say("There are too few labelled pull requests to hold any out for a second test.")
+
+
+def print_features(predictor: "PredictorSummary") -> None:
+    rows = [(feature.name, feature.importance) for feature in predictor.features]
+    rows += [(" + ".join(joint.names), joint.importance) for joint in predictor.feature_sets]
+    say()
+    print_table(
+        ["Feature", "Rise in Brier score when shuffled"],
+        [(name, with_interval(importance, ".4f")) for name, importance in rows],
+    )
+    if predictor.feature_sets:
+        say("Features joined by + stand in for each other, so each matters more than it seems.")
+    if predictor.dropped_features:
+        say(f"Dropped by selection: {', '.join(predictor.dropped_features)}.")
+
+
+def describe_threshold(predictor: "PredictorSummary") -> str:
+    budget = f"at most {100 * predictor.loss_budget:g}% of real findings"
+    if (threshold := predictor.threshold) is None:
+        return f"No threshold is safe: none is sure to lose {budget} and to do better than chance."
+    return (
+        f"To lose {budget}, hide those scored {threshold.probability:g} or more. That removes "
+        f"{with_interval(threshold.false_positives_removed, '.1%')} of false positives and loses "
+        f"{with_interval(threshold.real_findings_lost, '.1%')} of real findings."
+    )
+
+
+def describe_run(run: "RunSummary") -> str:
+    predictor = run.predictor
+    return (
+        f"Stored run {run.number}, on {run.labelled:,} labelled findings (trees: "
+        f"{predictor.trees}, features per node: {predictor.max_features}, leaf size: "
+        f"{predictor.min_samples_leaf}). Next: `triage report`, `triage rules` or `triage score`."
+    )
+
+
+def with_interval(interval: "Interval", style: str) -> str:
+    if interval.estimate is None:
+        return "unknown"
+    if interval.low is None or interval.high is None:
+        return f"{interval.estimate:z{style}}"
+    return f"{interval.estimate:z{style}} ({interval.low:z{style}} to {interval.high:z{style}})"
