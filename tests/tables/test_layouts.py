@@ -179,11 +179,11 @@ def test_people_are_not_taken_for_tools(triage):
 
 def test_nested_json_and_keys_that_appear_late(triage):
     records = [
-        {"id": f"f{n:04}", "rule": {"id": "r"}, "location": {"line": n}} for n in range(2001)
+        {"id": f"f{n:04}", "rule": {"id": "r"}, "location": {"line": n}} for n in range(2101)
     ]
     records[-1]["verdict"] = "FP"
     last = stored(triage, as_lines(records))[-1]
-    assert (last["rule"], last["line"], last["disposition"]) == ("r", 2000, "false_positive")
+    assert (last["rule"], last["line"], last["disposition"]) == ("r", 2100, "false_positive")
 
 
 def test_worksheet_dates_and_merged_cells(triage):

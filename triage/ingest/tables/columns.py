@@ -79,7 +79,7 @@ class Surveyed:
 
     @cached_property
     def usual_spellings(self) -> dict[str, str]:
-        counts = Counter(self.table.first_columns.get(self.name, ()))
+        counts = self.table.first_values.get(self.name, Counter())
         names = [values.parse_name(text) for text, _ in reversed(counts.most_common())]
         return {name.casefold(): name for name in names if name}
 
@@ -126,8 +126,8 @@ class Surveyed:
     @cached_property
     def begins_with_fractions(self) -> bool:
         """True of most columns, which are then spared the pass over all their rows."""
-        texts = self.table.first_columns.get(self.name, ())
-        return 0 < max((bare_number(text) or 0 for text in set(texts)), default=0) <= 1
+        texts = self.table.first_values.get(self.name, ())
+        return 0 < max((bare_number(text) or 0 for text in texts), default=0) <= 1
 
     @cached_property
     def spread(self) -> Spread:

@@ -10,7 +10,7 @@ from triage.ingest.refusal import Refusal, quoted
 from triage.ingest.tables.columns import ParsedColumn, field_column
 from triage.ingest.tables.headers import LOOSE, REASON_NAMES, spellings, squeezed
 from triage.ingest.tables.mapping import map_columns
-from triage.ingest.tables.table import Chunk, Table
+from triage.ingest.tables.table import Chunk, Table, check_width
 from triage.ingest.tables.verdict_column import read_verdicts
 from triage.ingest.tables.verdicts import FIXED
 from triage.ingest.values import parse_text
@@ -19,13 +19,13 @@ from triage.ingest.values import parse_text
 class ForeignLayout:
     def __init__(self, table: Table, source: Source, options: ReadOptions) -> None:
         self.table, self.source, self.options = table, source, options
-        self.first_values: dict[str, set[str]] = {}
+        self.first_values: dict[str, Iterable[str]] = dict(table.first_values)
         self.mapping: dict[str, str] = {}
         self.parsed: dict[str, ParsedColumn] = {}
         self.others: dict[str, ParsedColumn] = {}
 
     def fields(self, chunk: Chunk) -> dict[str, list[Any]]:
-        if chunk.columns.keys() - self.first_values.keys():
+        if not self.mapping or chunk.columns.keys() - self.first_values.keys():
             self.learn_columns(chunk)
         fields = {field: column.read(chunk) for field, column in self.parsed.items()}
         if "disposition" in self.mapping:
@@ -38,7 +38,8 @@ class ForeignLayout:
         """Once for a grid; again whenever JSON objects bring a key that earlier ones lacked."""
         table, options = self.table, self.options
         for name, texts in chunk.columns.items():
-            self.first_values.setdefault(name, set(texts))
+            self.first_values.setdefault(name, texts)
+        check_width(len(self.first_values))
         mapping = map_columns(self.first_values, table, options)
         for field, name in self.mapping.items():
             if mapping.get(field) != name:

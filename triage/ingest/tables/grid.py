@@ -5,12 +5,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
-from triage.ingest import limits
 from triage.ingest.options import ReadOptions
 from triage.ingest.refusal import Refusal, quoted
 from triage.ingest.tables.headers import header_index, no_header
 from triage.ingest.tables.own import EXPORT_MARKER, unescaped
-from triage.ingest.tables.table import CHUNK_ROWS, Chunk
+from triage.ingest.tables.table import CHUNK_ROWS, Chunk, check_width
 from triage.ingest.values import PADDING, parse_text
 
 Row = tuple[int, list[str]]  # With its position.
@@ -51,8 +50,7 @@ def grid_chunks(
 
 def column_names(header: Sequence[str]) -> list[str]:
     """Distinct names. A repeated one is numbered, and still reads as the same field."""
-    if len(header) > limits.MOST_COLUMNS:
-        raise Refusal(f"it has over the limit of {limits.MOST_COLUMNS:,} columns. Remove some.")
+    check_width(len(header))
     names: dict[str, None] = {}
     for number, cell in enumerate(header, 1):
         name = unescaped(cell) if EXPORT_MARKER in header else " ".join(cell.strip(PADDING).split())

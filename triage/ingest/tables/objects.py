@@ -6,14 +6,13 @@ from typing import Any
 
 import msgspec
 
-from triage.ingest import limits
 from triage.ingest.json_records import json_records, objects_in
 from triage.ingest.opening import Content
 from triage.ingest.options import ReadOptions
 from triage.ingest.reader import Record
 from triage.ingest.refusal import Refusal, listed, quoted
 from triage.ingest.tables.headers import fields_in, is_header, no_header
-from triage.ingest.tables.table import CHUNK_ROWS, Chunk, Table, as_text
+from triage.ingest.tables.table import CHUNK_ROWS, Chunk, Table, as_text, check_width
 
 WRAPPERS = {"findings", "results", "issues", "alerts", "items", "records", "rows", "data", "value"}
 
@@ -25,12 +24,13 @@ def object_table(content: Content, first: Record, options: ReadOptions) -> Table
         found = json_records(content)
         return found if wrapper is None else unwrapped(found, wrapper)
 
-    names = list(columns_of(list(islice(records(), 100))))
+    table = Table("record", lambda _: object_chunks(records()))
+    names = list(table.first_values)
     if names and not is_header(names, options):
         raise no_header(names)
     if not names and wrapper is None:
         raise no_header(["{}"])
-    return Table("record", lambda _: object_chunks(records()))
+    return table
 
 
 def wrapper_key(record: Record, options: ReadOptions) -> str | None:
@@ -90,11 +90,7 @@ def columns_of(records: Sequence[Record], prefix: str = "") -> dict[str, Sequenc
             columns[prefix + name] = numbers_as_text(cells)
         elif not kinds <= {dict, type(None)}:
             columns[prefix + name] = list(map(as_text, cells))
-        if len(columns) > limits.MOST_COLUMNS:
-            raise Refusal(
-                f"its objects have over the limit of {limits.MOST_COLUMNS:,} different keys. "
-                "Give each finding as an object with the same keys."
-            )
+        check_width(len(columns))
     return columns
 
 

@@ -16,7 +16,7 @@ from triage.ingest.tables.table import Chunk, Table
 
 def read_tables(tables: Iterable[Table], source: Source, options: ReadOptions) -> Iterator[Finding]:
     for table in tables:
-        names = table.first_columns
+        names = table.first_values
         if QUEUE_KEY in names and EXPORT_MARKER not in names:
             yield from queue_findings(table, source, options)
             continue

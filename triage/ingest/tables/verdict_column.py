@@ -41,16 +41,16 @@ def read_verdicts(
                 reading = CLOSED
         if reading is None:
             position = chunk.positions[cells.index((text, reason))]
-            raise Refusal(unknown_verdict(text, name, chunk, options), table.place(position))
+            raise Refusal(unknown_verdict(text, name, chunk, table, options), table.place(position))
         readings[text, reason] = reading
         source.verdict_readings[given, reading.name] += count
     return list(map(readings.__getitem__, cells))
 
 
-def unknown_verdict(text: str, name: str, chunk: Chunk, options: ReadOptions) -> str:
+def unknown_verdict(text: str, name: str, chunk: Chunk, table: Table, options: ReadOptions) -> str:
     others = [
         other
-        for other in dict.fromkeys(chunk.columns[name])
+        for other in dict.fromkeys([*table.first_values.get(name, ()), *chunk.columns[name]])
         if other != text and read_verdict(other, name, options.verdict_map) is None
     ]
     problem = (
