@@ -30,7 +30,9 @@ class Binning:
     def learn(cls, X: Floats, categorical: Bools) -> "Binning":
         floors = []
         for column, is_categorical in zip(X.T, categorical, strict=True):
-            values, counts = np.unique(column[~np.isnan(column)], return_counts=True)
+            values, counts = np.unique(column, return_counts=True)
+            if np.isnan(values[-1]):
+                values, counts = values[:-1], counts[:-1]
             choose = _common_categories if is_categorical else _range_starts
             floors.append(np.concatenate([[np.nan], choose(values, counts)]))
         offsets = np.cumsum([0, *map(len, floors)], dtype=np.int64)
@@ -45,12 +47,16 @@ class Binning:
         return np.diff(self.offsets)
 
     def levels(self, X: Floats) -> UInt16s:
-        """The level of each value, shape (n_rows, n_features)."""
-        X = np.require(X, np.float64, ["C", "W", "E", "A"])
+        """The level of each value, by column: shape (n_features, n_rows)."""
+        X = np.asarray(X)
         if X.ndim != 2 or X.shape[1] != self.n_features:
             raise ValueError(f"X has shape {X.shape}; expected {self.n_features} columns.")
-        levels = np.empty(X.shape, np.uint16)
-        _find_levels(X, self.floors, self.offsets, self.categorical, levels)
+        levels = np.zeros(X.shape[::-1], np.uint16)
+        for feature, floors in enumerate(np.split(self.floors, self.offsets[1:-1])):
+            values = np.array(X[:, feature], np.float64)
+            n_bits = (len(floors) - 1).bit_length()
+            padded = np.concatenate([floors, np.full(2**n_bits - len(floors), np.nan)])
+            _find_levels(values, padded, n_bits, self.categorical[feature], levels[feature])
         return levels
 
 
@@ -76,17 +82,15 @@ def _range_starts(values: Floats, counts: Int64s) -> Floats:
 
 @kernel
 def _find_levels(
-    X: Floats, floors: Floats, offsets: Int64s, categorical: Bools, levels: UInt16s
+    values: Floats, floors: Floats, n_bits: int, must_match: bool, levels: UInt16s
 ) -> None:
-    for row in range(X.shape[0]):
-        for feature in range(X.shape[1]):
-            value = X[row, feature]
-            # Binary search for the last floor at or below the value. NaN stays at level 0.
-            found = offsets[feature]
-            remaining = offsets[feature + 1] - found
-            while remaining > 1:
-                half = remaining >> 1
-                found += half * (floors[np.uintp(found + half)] <= value)
-                remaining -= half
-            known = (floors[np.uintp(found)] == value) | (not categorical[feature])
-            levels[row, feature] = (found - offsets[feature]) * known
+    """Binary search for the last floor at or below each value. NaN stays at level 0.
+
+    All values settle each bit together, which leaves the processor no branch to guess.
+    """
+    for bit in range(n_bits - 1, -1, -1):
+        for i in range(len(values)):
+            levels[i] |= np.uint16(floors[levels[i] | np.uint16(1 << bit)] <= values[i]) << bit
+    if must_match:
+        for i in range(len(values)):
+            levels[i] *= floors[levels[i]] == values[i]

@@ -18,6 +18,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without numba's runtime (_nrt), passing or slicing an array needs no atomic reference count.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+_PRIVATE: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
@@ -29,10 +30,18 @@ def kernel(function: Function) -> Function:
         return cast(Function, numba.njit(function, nogil=True, **_OPTIONS))
 
 
+def helper(function: Function) -> Function:
+    """Compile a function that only kernels call.
+
+    Forced into a long kernel, a hot loop competes for registers and can take twice as long; and
+    unless told otherwise, numba forces in whatever an `inlined` function calls.
+    """
+    return cast(Function, numba.njit(function, forceinline=False, **_PRIVATE))
+
+
 def inlined(function: Function) -> Function:
-    """Compile a function that only kernels call, into its callers."""
-    compiled = numba.njit(function, forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
-    return cast(Function, compiled)
+    """Compile a function into the kernels that call it, where a call costs more than its work."""
+    return cast(Function, numba.njit(function, forceinline=True, **_PRIVATE))
 
 
 def _interpreted_lowest_bit(mask: int) -> int:
@@ -46,19 +55,19 @@ lowest_bit: Callable[[int], int] = _interpreted_lowest_bit if config.DISABLE_JIT
 @functools.cache
 def _warn_of_no_cache() -> None:
     progress.warn(
-        "No cache folder can be written to, so every run compiles the forest again. "
+        "No cache folder can be written to, so every run compiles again. "
         "Set NUMBA_CACHE_DIR to a writable folder."
     )
 
 
 @functools.cache
 def _announce_compilation() -> None:
-    progress.step("Compiling the forest for this machine (a few seconds, first run only)")
+    progress.step("Compiling for this machine (about ten seconds, on the first run only)")
 
 
 class _CacheMissListener(event.Listener):
     def on_start(self, event: Any) -> None:
-        if event.data["dispatcher"].py_func.__module__.startswith(__package__):
+        if event.data["dispatcher"].py_func.__module__.startswith("triage."):
             _announce_compilation()
 
     def on_end(self, event: Any) -> None:

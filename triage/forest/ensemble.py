@@ -11,7 +11,7 @@ from triage.forest.arrays import Floats, UInt8s, UInt32s
 from triage.forest.grower import Grower
 from triage.forest.limits import checked_count, resolve_limits
 from triage.forest.model import Forest
-from triage.forest.permutation import ColumnSets, Error, Permutation, TestRows, permute
+from triage.forest.permutation import ColumnSets, Error, Member, Permutation, TestRows, permute
 from triage.forest.routing import Router
 from triage.forest.sampling import BagDrawer, TreeSeeds, tree_seeds
 from triage.forest.threads import count_threads, map_in_order
@@ -36,28 +36,37 @@ class Ensemble:
     ) -> None:
         self.data, self.oob_score = data, oob_score
         self.seed = checked_count("The seed", seed, least=0)
-        self.limits = resolve_limits(*data.levels.shape, max_features, min_samples_leaf, max_depth)
+        self.limits = resolve_limits(
+            data.n_rows, data.n_features, max_features, min_samples_leaf, max_depth
+        )
         self.n_threads = count_threads(n_jobs)
-        self.trees: list[Tree] = []
+        self._members: list[Member] = []
         self._votes = OobVotes(data)
         self._gain_shares = np.zeros(data.n_features)
 
     def grow_to(self, n_trees: int) -> Self:
         """Add trees until there are that many. Growing in steps gives the same forest."""
-        checked_count("n_estimators", n_trees, max(1, len(self.trees)), MAX_TREES)
+        checked_count("n_estimators", n_trees, max(1, len(self._members)), MAX_TREES)
         new_grower = partial(Grower, self.data, self.limits, route_oob=self.oob_score)
-        seeds = tree_seeds(self.seed, n_trees)[len(self.trees) :]
+        seeds = tree_seeds(self.seed, n_trees)[len(self._members) :]
         # Floating-point sums are taken here, in the trees' order, whichever thread grew them.
-        for grown in map_in_order(new_grower, seeds, self.n_threads):
-            self.trees.append(grown.tree)
+        for own_seeds, grown in zip(
+            seeds, map_in_order(new_grower, seeds, self.n_threads), strict=True
+        ):
+            leaves = grown.oob_leaves.astype(np.min_scalar_type(len(grown.tree.left)))
+            self._members.append(Member(grown.tree, own_seeds, leaves if self.oob_score else None))
             self._gain_shares += grown.gains / (grown.gains.sum() or 1)
             if self.oob_score:
                 self._votes.add(grown)
         return self
 
     @property
+    def trees(self) -> tuple[Tree, ...]:
+        return tuple(member.tree for member in self._members)
+
+    @property
     def forest(self) -> Forest:
-        return Forest(self.data.binning, tuple(self.trees))
+        return Forest(self.data.binning, self.trees)
 
     @property
     def impurity_importances(self) -> Floats:
@@ -81,13 +90,12 @@ class Ensemble:
 
     def bag_weights(self, tree: int) -> UInt8s:
         """How often that tree drew each row's group; 0 is out of bag."""
-        _, seeds = self._seeded_trees()[tree]
-        return BagDrawer(self.data).draw(seeds).weights
+        return BagDrawer(self.data).draw(self._members[tree].seeds).weights
 
     def oob_leaves(self) -> Iterator[tuple[UInt32s, UInt32s]]:
         """For each tree, the rows that it left out and the leaf that each of them reaches."""
         left_out, router = self._new_oob_chooser(), Router(self.data.binning, self.data.n_rows)
-        for tree, seeds in self._seeded_trees():
+        for tree, seeds, _ in self._members:
             rows = left_out(seeds)
             yield rows.copy(), router.leaves(tree, self.data.levels, rows).copy()
 
@@ -100,7 +108,7 @@ class Ensemble:
             data.binning, data.levels, data.labels,
             votes.n_trees, votes.share_sums, self._new_oob_chooser,
         )  # fmt: skip
-        return permute(self._seeded_trees(), test, column_sets, error, self.n_threads)
+        return permute(self._members, test, column_sets, error, self.n_threads)
 
     def held_out_permutation(
         self, X: Floats, y: ArrayLike, column_sets: ColumnSets | None = None, error: Error = "brier"
@@ -114,18 +122,15 @@ class Ensemble:
             binning,
             binning.levels(X),
             labels=np.searchsorted(classes, np.asarray(y)).astype(np.uint16),
-            n_trees=np.full(len(X), len(self.trees), np.int32),
+            n_trees=np.full(len(X), len(self._members), np.int32),
             share_sums=self.forest.share_sums(X, self.n_threads),
             new_chooser=lambda: lambda _: rows,
         )
-        return permute(self._seeded_trees(), test, column_sets, error, self.n_threads)
-
-    def _seeded_trees(self) -> list[tuple[Tree, TreeSeeds]]:
-        """Bags are not kept: a tree's seeds draw its bag again."""
-        return list(zip(self.trees, tree_seeds(self.seed, len(self.trees)), strict=True))
+        members = [member._replace(leaves=None) for member in self._members]
+        return permute(members, test, column_sets, error, self.n_threads)
 
     def _new_oob_chooser(self) -> Callable[[TreeSeeds], UInt32s]:
-        bags = BagDrawer(self.data)
+        bags = BagDrawer(self.data)  # Bags are not kept: a tree's seeds draw its bag again.
         return lambda seeds: bags.draw(seeds).outside
 
     def _oob_votes(self) -> OobVotes:

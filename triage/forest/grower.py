@@ -11,7 +11,7 @@ from triage.forest.limits import Limits
 from triage.forest.ordering import LevelOrderer
 from triage.forest.routing import Router
 from triage.forest.sampling import BagDrawer, TreeSeeds
-from triage.forest.splitting import BATCH, Workspace
+from triage.forest.splitting import BATCH, CLASS_STRIDE, Workspace
 from triage.forest.training_set import TrainingSet
 from triage.forest.tree import Tree
 
@@ -46,7 +46,7 @@ class Grower:
             features=np.empty(data.n_features, np.uint16),
             batch=np.zeros(BATCH, np.uint16),
             touched=np.empty(BATCH, np.int64),
-            histograms=np.zeros((BATCH, MAX_BINS * data.n_classes), np.int64),
+            histograms=np.zeros(data.n_classes * CLASS_STRIDE, np.int64),
             sides=np.empty((3, data.n_classes), np.int64),
         )
 
@@ -56,11 +56,16 @@ class Grower:
         bin_of_level = self._orderer.order(bag, seeds)
         bins = self._router.bins(bin_of_level, data.levels, bag.inside)
         splitting.pack_samples(
-            bag.inside, data.labels, bag.weights, work.samples[0], work.pending_totals[0]
+            bag.inside,
+            data.labels,
+            bag.weights,
+            data.n_features,
+            work.samples[0],
+            work.pending_totals[0],
         )
         gains = np.zeros(data.n_features)
         draft = Tree(*self._nodes, bin_of_level)
-        n_nodes = splitting.grow(bins, self._limits, seeds.features, work, draft, gains)
+        n_nodes = splitting.grow(bins.ravel(), self._limits, seeds.features, work, draft, gains)
         tree = Tree._make([*(array[:n_nodes].copy() for array in self._nodes), bin_of_level])
 
         if not self._route_oob:

@@ -72,12 +72,11 @@ class Forest:
     def _in_chunks(
         self, compute: Callable[[UInt16s, UInt32s, Router], Result], X: Floats, n_jobs: int | None
     ) -> Result:
-        def on_chunk(chunk: UInt16s) -> Result:
-            rows = np.arange(len(chunk), dtype=np.uint32)
-            return compute(chunk, rows, Router(self.binning, len(chunk)))
+        def on_chunk(rows: UInt32s) -> Result:
+            return compute(levels, rows, Router(self.binning, len(rows)))
 
         levels = self.binning.levels(X)
-        chunks = np.array_split(levels, 1 + len(levels) // _CHUNK_ROWS)
+        chunks = np.array_split(np.arange(len(X), dtype=np.uint32), 1 + len(X) // _CHUNK_ROWS)
         n_threads = min(count_threads(n_jobs), len(chunks))
         result: Result = np.concatenate(list(map_in_order(lambda: on_chunk, chunks, n_threads)))
         return result

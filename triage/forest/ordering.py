@@ -25,6 +25,7 @@ class LevelOrderer:
         binning = data.binning
         self._categorical = np.flatnonzero(binning.categorical).astype(np.uint32)
         self._tallies = np.empty(len(binning.floors), np.int64)
+        self._row_tallies = np.empty(data.n_rows, np.int64)
         self._scratch = np.empty((3, max(RATE_STEPS + 1, binning.n_levels.max())), np.uint32)
 
         # Numeric levels keep their order. Where training saw no missing value, one met later
@@ -44,7 +45,7 @@ class LevelOrderer:
         self._tallies.fill(0)
         total = _tally_categories(
             data.levels, data.labels, bag.weights, bag.inside, target,
-            self._categorical, offsets, self._tallies,
+            self._categorical, offsets, self._row_tallies, self._tallies,
         )  # fmt: skip
         _order_categories(
             self._categorical, offsets, self._tallies, total, self._scratch, bin_of_level
@@ -71,17 +72,19 @@ def _tally_categories(
     target: int,
     features: UInt32s,
     offsets: Int64s,
+    row_tallies: Int64s,
     tallies: Int64s,
 ) -> int:
     """Add each row to its categories' tallies. Returns the tally of all rows."""
     total = 0
     for i in range(len(rows)):
-        row = rows[i]
-        tally = np.int64(weights[row]) * (1 + (np.int64(labels[row] == target) << 32))
-        total += tally
-        for j in range(len(features)):
-            feature = features[j]
-            tallies[np.uintp(offsets[feature] + levels[row, feature])] += tally
+        weight, is_target = np.int64(weights[rows[i]]), np.int64(labels[rows[i]] == target)
+        row_tallies[i] = weight + ((weight * is_target) << 32)
+        total += row_tallies[i]
+    for j in range(len(features)):
+        column, own_tallies = levels[features[j]], tallies[offsets[features[j]] :]
+        for i in range(len(rows)):
+            own_tallies[column[rows[i]]] += row_tallies[i]
     return total
 
 

@@ -6,11 +6,12 @@ from functools import cached_property
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
+from numpy.typing import NDArray
 
-from triage.forest.arrays import Bools, Floats, Int32s, Int64s, UInt16s, UInt32s
+from triage.forest.arrays import Bools, Floats, Int32s, UInt16s, UInt32s
 from triage.forest.binning import Binning
 from triage.forest.compiling import kernel
-from triage.forest.routing import Detours, RoutedRows, Router, tally_shuffles
+from triage.forest.routing import Detours, Router, Shuffle, tally_shuffles
 from triage.forest.sampling import TreeSeeds, draw_permutation
 from triage.forest.threads import map_in_order
 from triage.forest.tree import CERTAIN, Tree, to_probabilities
@@ -19,6 +20,12 @@ Error = Literal["brier", "misclassification"]
 ColumnSets = Sequence[Sequence[int]]
 
 _MEMORY_BUDGET = 2**30  # Every thread sums into an array of its own; this bounds their number.
+
+
+class Member(NamedTuple):
+    tree: Tree
+    seeds: TreeSeeds
+    leaves: NDArray[np.unsignedinteger] | None  # Of the rows that test the tree, if known.
 
 
 class TestRows(NamedTuple):
@@ -53,7 +60,7 @@ class Permutation:
 
 
 def permute(
-    trees: Sequence[tuple[Tree, TreeSeeds]],
+    members: Sequence[Member],
     test: TestRows,
     column_sets: ColumnSets | None,
     error: Error,
@@ -71,7 +78,7 @@ def permute(
         shufflers.append(shuffler)
         return shuffler
 
-    rises = [rise for rise in map_in_order(new_shuffler, trees, n_threads) if rise is not None]
+    rises = [rise for rise in map_in_order(new_shuffler, members, n_threads) if rise is not None]
     changes = shufflers.pop().changes
     while shufflers:
         changes += shufflers.pop().changes
@@ -94,63 +101,28 @@ class _Shuffler:
         n_rows, self._n_classes = len(test.labels), test.share_sums.shape[1] + 1
         self._choose_rows = test.new_chooser()
         self._router = Router(test.binning, n_rows)
-        self._detours = Detours(
-            bins=np.empty(test.levels.shape, np.uint8),
-            nodes=np.zeros(n_rows, np.uint32),
-            has_moved=np.zeros(n_rows, np.bool_),
-            moved=np.empty(n_rows + 1, np.uint32),
-            active=np.empty(n_rows + 1, np.uint32),
-        )
         self.changes = np.zeros((len(column_sets), n_rows, self._n_classes), np.int32)
 
-    def __call__(self, seeded_tree: tuple[Tree, TreeSeeds]) -> Floats | None:
+    def __call__(self, member: Member) -> Floats | None:
         """One tree's rise in mean error for each set; None if no row tests it."""
-        tree, seeds = seeded_tree
+        tree, seeds, leaves = member
         rows = self._choose_rows(seeds)
         if not len(rows):
             return None
-        routed = self._route(tree, rows)
-        self._detours.bins[: len(rows)] = routed.bins
+        bins = self._router.bins(tree.bin_of_level, self._test.levels, rows)
+        shuffle = Shuffle(
+            rows=rows,
+            labels=self._test.labels.take(rows),
+            leaves=self._router.descend(tree, bins) if leaves is None else leaves.astype(np.uint32),
+            bins=bins,
+            donated=bins.take(draw_permutation(seeds, len(rows)), axis=0),
+        )
         errors = np.empty((len(tree.left), self._n_classes), np.int32)
         _score_nodes(tree.shares, self._error == "brier", errors)
+        detours = Detours.allocate(tree, len(rows))
         error_sums = np.zeros(len(self._column_sets), np.int64)
-        tally_shuffles(
-            tree, routed, draw_permutation(seeds, len(rows)), self._column_sets,
-            errors, self._detours, self.changes, error_sums,
-        )  # fmt: skip
+        tally_shuffles(tree, shuffle, self._column_sets, errors, detours, self.changes, error_sums)
         return error_sums / (CERTAIN * len(rows))
-
-    def _route(self, tree: Tree, rows: UInt32s) -> RoutedRows:
-        bins = self._router.bins(tree.bin_of_level, self._test.levels, rows)
-        leaves = self._router.descend(tree, bins)
-        starts, ends = np.zeros((2, len(tree.left)), np.uint32)
-        order = np.empty(len(rows), np.int64)
-        _sort_by_leaf(tree.left, leaves, starts, ends, order)
-        rows = rows.take(order)
-        labels = self._test.labels.take(rows)
-        return RoutedRows(rows, labels, leaves.take(order), bins.take(order, axis=0), starts, ends)
-
-
-@kernel
-def _sort_by_leaf(
-    left: UInt32s, leaves: UInt32s, starts: UInt32s, ends: UInt32s, order: Int64s
-) -> None:
-    """A counting sort by leaf, from the tree's left to its right. `ends` first holds counts."""
-    for i in range(len(leaves)):
-        ends[leaves[i]] += 1
-    for node in range(len(left) - 1, -1, -1):
-        if left[node] != node:
-            ends[node] = ends[left[node]] + ends[left[node] + 1]
-    for node in range(len(left)):
-        if left[node] != node:
-            starts[left[node]] = starts[node]
-            starts[left[node] + 1] = starts[node] + ends[left[node]]
-            ends[node] += starts[node]
-        else:
-            ends[node] = starts[node]
-    for i in range(len(leaves)):
-        order[ends[leaves[i]]] = i
-        ends[leaves[i]] += 1
 
 
 @kernel

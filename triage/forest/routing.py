@@ -6,10 +6,11 @@ import numpy as np
 
 from triage.forest.arrays import Bools, Int32s, Int64s, UInt8s, UInt16s, UInt32s
 from triage.forest.binning import Binning
-from triage.forest.compiling import inlined, kernel
-from triage.forest.tree import Tree
+from triage.forest.compiling import helper, kernel
+from triage.forest.tree import LEAF_THRESHOLD, Tree
 
 _BLOCK = 512  # Rows that descend together; their state stays in the first-level cache.
+_NOWHERE = 2**32 - 1
 _STRIDE = 4  # Steps between checks for having reached a leaf.
 
 
@@ -20,7 +21,7 @@ class Router:
         self._offsets = binning.offsets
         self._bins = np.empty((capacity, binning.n_features), np.uint8)
         self._leaves = np.empty(capacity, np.uint32)
-        self._active = np.empty(_BLOCK, np.uint32)
+        self._walkers = np.empty((2, _BLOCK), np.uint32)
 
     def bins(self, bin_of_level: UInt8s, levels: UInt16s, rows: UInt32s) -> UInt8s:
         """The given rows as one tree sees them, shape (len(rows), n_features)."""
@@ -30,161 +31,188 @@ class Router:
 
     def descend(self, tree: Tree, bins: UInt8s) -> UInt32s:
         leaves = self._leaves[: len(bins)]
-        _find_leaves(tree, bins, self._active, leaves)
+        _find_leaves(tree, bins, self._walkers, leaves)
         return leaves
 
     def leaves(self, tree: Tree, levels: UInt16s, rows: UInt32s) -> UInt32s:
         return self.descend(tree, self.bins(tree.bin_of_level, levels, rows))
 
 
-class RoutedRows(NamedTuple):
-    """Rows sorted so that those passing through any one node are next to each other."""
+class Shuffle(NamedTuple):
+    """Rows that have been down a tree, and the values that a shuffle would give each of them."""
 
     rows: UInt32s
     labels: UInt16s
     leaves: UInt32s
     bins: UInt8s
-    starts: UInt32s  # Per node, where its rows start
-    ends: UInt32s  # and end.
+    donated: UInt8s  # The rows of `bins`, permuted.
 
 
 class Detours(NamedTuple):
-    """Buffers for rerouting, one entry a row; `moved` and `active` have one to spare."""
+    """Buffers for rerouting."""
 
-    bins: UInt8s  # Equal to the rows' own between column sets.
-    nodes: UInt32s
-    has_moved: Bools  # All false between column sets.
-    moved: UInt32s
-    active: UInt32s
+    splits: UInt32s  # The nodes that are not leaves, parents first.
+    bounds: UInt8s  # (n_nodes, 2): one column's lowest and highest bin that can reach each node
+    forks: UInt32s  # (n_nodes, 2): the first split on the way to rule out lower and higher bins
+    nodes: UInt32s  # Per row: where it restarts, and then where it ends up.
+    strays: UInt32s  # The rows that restart.
+    walkers: UInt32s
+
+    @classmethod
+    def allocate(cls, tree: Tree, n_rows: int) -> "Detours":
+        bounds = np.empty((len(tree.left), 2), np.uint8)
+        forks = np.empty((len(tree.left), 2), np.uint32)
+        bounds[0], forks[0] = (0, LEAF_THRESHOLD), _NOWHERE
+        return cls(
+            np.flatnonzero(tree.threshold != LEAF_THRESHOLD).astype(np.uint32),
+            bounds,
+            forks,
+            nodes=np.empty(n_rows, np.uint32),
+            strays=np.empty(n_rows, np.uint32),
+            walkers=np.empty((2, _BLOCK), np.uint32),
+        )
 
 
 @kernel
 def _look_up_bins(
     levels: UInt16s, rows: UInt32s, offsets: Int64s, bin_of_level: UInt8s, bins: UInt8s
 ) -> None:
-    for i in range(len(rows)):
-        row = rows[i]
-        for feature in range(levels.shape[1]):
-            bins[i, feature] = bin_of_level[np.uintp(offsets[feature] + levels[row, feature])]
+    for first in range(0, len(rows), _BLOCK):
+        block, block_bins = rows[first : first + _BLOCK], bins[first:]
+        for feature in range(len(levels)):
+            column, table = levels[feature], bin_of_level[offsets[feature] :]
+            for i in range(len(block)):
+                block_bins[i, feature] = table[column[block[i]]]
 
 
 @kernel
-def _find_leaves(tree: Tree, bins: UInt8s, active: UInt32s, leaves: UInt32s) -> None:
+def _find_leaves(tree: Tree, bins: UInt8s, walkers: UInt32s, leaves: UInt32s) -> None:
     for first in range(0, len(bins), _BLOCK):
-        block = active[: len(bins) - first]
-        for i in range(len(block)):
-            block[i] = first + i
-            leaves[block[i]] = 0
-        _descend(tree, bins, block, leaves)
+        n_walking = min(_BLOCK, len(bins) - first)
+        for i in range(n_walking):
+            walkers[0, i], walkers[1, i] = first + i, 0
+        _descend(tree, bins, walkers[0], walkers[1], n_walking, leaves)
 
 
-@inlined
-def _descend(tree: Tree, bins: UInt8s, active: UInt32s, nodes: UInt32s) -> None:
-    """Move the `active` rows from their `nodes` to leaves.
+@helper
+def _descend(
+    tree: Tree, bins: UInt8s, rows: UInt32s, nodes: UInt32s, n_walking: int, leaves: UInt32s
+) -> None:
+    """Walk `rows` down from `nodes`, using both up, and note each row's leaf.
 
     Taking one row all the way would wait for each step's loads, and mispredict its end. Taking all
-    rows a few steps at a time lets the processor overlap them, with no branch to guess.
+    rows one step at a time lets the processor overlap them, with no branch to guess.
     """
-    n_active = len(active)
-    while n_active > 0:
+    while n_walking > 0:
+        for _ in range(_STRIDE):
+            for i in range(n_walking):
+                node = nodes[i]
+                goes_right = bins[rows[i], tree.feature[node]] > tree.threshold[node]
+                nodes[i] = tree.left[node] + goes_right
         n_kept = 0
-        for i in range(n_active):
-            row = active[i]
-            node = np.uintp(nodes[row])
-            for _ in range(_STRIDE):
-                goes_right = bins[row, tree.feature[node]] > tree.threshold[node]
-                node = np.uintp(tree.left[node]) + np.uintp(goes_right)
-            nodes[row] = node
-            active[np.uintp(n_kept)] = row
-            n_kept += tree.left[node] != node
-        n_active = n_kept
+        for i in range(n_walking):
+            row, node = rows[i], nodes[i]
+            leaves[row] = node
+            rows[np.uintp(n_kept)], nodes[np.uintp(n_kept)] = row, node
+            n_kept += tree.threshold[node] != LEAF_THRESHOLD
+        n_walking = n_kept
 
 
 @kernel
 def tally_shuffles(
     tree: Tree,
-    routed: RoutedRows,
-    donors: UInt32s,
+    shuffle: Shuffle,
     column_sets: Bools,
     errors: Int32s,
     detours: Detours,
     changes: Int32s,
     error_sums: Int64s,
 ) -> None:
-    """For each column set, give row i the values of row `donors[i]`, and add up what changes.
+    """Give the rows their donated values in each column set in turn, and add up what changes.
+
+    Most rows stay in their leaf. One that strays outside the leaf's bounds restarts at the first
+    split on its path that rules out values on that side.
 
     `errors` is (n_nodes, n_classes): a leaf's error on a row of each class. `changes` is
     (n_sets, n_rows, n_classes): the change in error, then in the share of each class but the first.
     """
     for index in range(len(column_sets)):
-        columns = column_sets[index]
-        for column in range(len(columns)):
-            if columns[column]:
-                for i in range(len(donors)):
-                    detours.bins[i, column] = routed.bins[donors[i], column]
-
-        moved = detours.moved[: _find_detours(tree, routed, columns, detours)]
-        for first in range(0, len(moved), _BLOCK):
-            block = moved[first : first + _BLOCK]
+        columns, nodes = column_sets[index], detours.nodes
+        n_strays = _find_strays(tree, shuffle, columns, detours)
+        for first in range(0, n_strays, _BLOCK):
+            block = detours.strays[first : min(first + _BLOCK, n_strays)]
             for i in range(len(block)):
-                detours.active[i] = block[i]
-            _descend(tree, detours.bins, detours.active[: len(block)], detours.nodes)
-            error_sums[index] += _add_changes(tree, routed, block, errors, detours, changes[index])
-
-        for column in range(len(columns)):
-            if columns[column]:
-                for i in range(len(donors)):
-                    detours.bins[i, column] = routed.bins[i, column]
+                detours.walkers[0, i], detours.walkers[1, i] = block[i], nodes[block[i]]
+            _swap_values(shuffle, block, columns)
+            _descend(tree, shuffle.bins, detours.walkers[0], detours.walkers[1], len(block), nodes)
+            _swap_values(shuffle, block, columns)
+            error_sums[index] += _add_changes(tree, shuffle, block, nodes, errors, changes[index])
 
 
-@inlined
-def _find_detours(tree: Tree, routed: RoutedRows, columns: Bools, detours: Detours) -> int:
-    """List the rows that leave their own path, each with the first node that it reaches off it.
-
-    That can only happen at a split on a shuffled column, and parents come before their children.
-    """
-    n_moved = 0
-    for node in range(len(tree.left)):
-        feature, left = tree.feature[node], tree.left[node]
-        if columns[feature] & (left != node):
-            threshold, first_right = tree.threshold[node], routed.ends[left]
-            for i in range(routed.starts[node], routed.ends[node]):
-                goes_right = detours.bins[i, feature] > threshold
-                had_moved = detours.has_moved[i]
-                leaves_path = goes_right != (i >= first_right)
-                detours.nodes[i] = detours.nodes[i] * had_moved + (left + goes_right) * (
-                    not had_moved
-                )
-                detours.has_moved[i] = had_moved | leaves_path
-                detours.moved[np.uintp(n_moved)] = i
-                n_moved += leaves_path > had_moved
-    return n_moved
+@helper
+def _find_strays(tree: Tree, shuffle: Shuffle, columns: Bools, detours: Detours) -> int:
+    for i in range(len(detours.nodes)):
+        detours.nodes[i] = _NOWHERE
+    for column in range(len(columns)):
+        if columns[column]:
+            _bound_nodes(tree, column, detours)
+            _find_restarts(shuffle, column, detours)
+    n_strays = 0
+    for i in range(len(detours.nodes)):
+        detours.strays[np.uintp(n_strays)] = i
+        n_strays += detours.nodes[i] != _NOWHERE
+    return n_strays
 
 
-@inlined
+@helper
+def _bound_nodes(tree: Tree, column: int, detours: Detours) -> None:
+    bounds, forks = detours.bounds, detours.forks
+    for i in range(len(detours.splits)):
+        node = detours.splits[i]
+        left, right = tree.left[node], tree.left[node] + np.uint32(1)
+        for side in range(2):
+            bounds[left, side] = bounds[right, side] = bounds[node, side]
+            forks[left, side] = forks[right, side] = forks[node, side]
+        if tree.feature[node] == column:
+            bounds[left, 1], forks[left, 1] = tree.threshold[node], min(forks[node, 1], node)
+            bounds[right, 0], forks[right, 0] = tree.threshold[node] + 1, min(forks[node, 0], node)
+
+
+@helper
+def _find_restarts(shuffle: Shuffle, column: int, detours: Detours) -> None:
+    """Of several columns' forks the highest counts, and higher nodes have lower numbers."""
+    for i in range(len(shuffle.leaves)):
+        leaf, value = shuffle.leaves[i], shuffle.donated[i, column]
+        too_low, too_high = value < detours.bounds[leaf, 0], value > detours.bounds[leaf, 1]
+        fits = np.int64(too_low) + np.int64(too_high) - 1  # All ones, or zero: no branch.
+        fork = np.uint32(detours.forks[leaf, np.uintp(too_high)] | (fits & _NOWHERE))
+        detours.nodes[i] = min(detours.nodes[i], fork)
+
+
+@helper
+def _swap_values(shuffle: Shuffle, rows: UInt32s, columns: Bools) -> None:
+    bins, donated = shuffle.bins, shuffle.donated
+    for column in range(len(columns)):
+        if columns[column]:
+            for i in range(len(rows)):
+                row = rows[i]
+                bins[row, column], donated[row, column] = donated[row, column], bins[row, column]
+
+
+@helper
 def _add_changes(
-    tree: Tree,
-    routed: RoutedRows,
-    moved: UInt32s,
-    errors: Int32s,
-    detours: Detours,
-    changes: Int32s,
+    tree: Tree, shuffle: Shuffle, moved: UInt32s, after: UInt32s, errors: Int32s, changes: Int32s
 ) -> int:
+    rows, labels, before = shuffle.rows, shuffle.labels, shuffle.leaves
     error_sum = 0
     for j in range(len(moved)):
         i = moved[j]
-        row, label, before, after = (
-            routed.rows[i],
-            routed.labels[i],
-            routed.leaves[i],
-            detours.nodes[i],
-        )
-        error = errors[after, label] - errors[before, label]
-        error_sum += np.int64(error)
-        changes[row, 0] += error
-        for k in range(tree.shares.shape[1]):
-            changes[row, k + 1] += np.int32(tree.shares[after, k]) - np.int32(
-                tree.shares[before, k]
-            )
-        detours.has_moved[i] = False
+        rise = np.int64(errors[after[i], labels[i]]) - errors[before[i], labels[i]]
+        changes[rows[i], 0] += rise
+        error_sum += rise
+    for k in range(tree.shares.shape[1]):
+        for j in range(len(moved)):
+            i = moved[j]
+            rise = np.int64(tree.shares[after[i], k]) - tree.shares[before[i], k]
+            changes[rows[i], k + 1] += rise
     return error_sum

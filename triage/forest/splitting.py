@@ -1,8 +1,8 @@
 """The kernels that grow one tree: histograms, the best Gini split, and partitioning.
 
-A *sample* is a row of the bag in one integer: its index in `bins` (bits 0-31), its class (32-47)
-and its weight (48 and up). A *tally* is a weight (bits 0-31) with the number of distinct rows
-behind it (32 and up), so one addition updates both.
+A *sample* is a row of the bag in one integer: where it starts in the flattened `bins` (bits 0-31),
+where its class starts in the histograms (32-55), and its weight (56 and up). A *tally* is a weight
+(bits 0-31) with the number of distinct rows behind it (32 and up), so one addition updates both.
 """
 
 from typing import NamedTuple
@@ -10,11 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from triage.forest.arrays import Floats, Int64s, UInt8s, UInt16s, UInt32s
-from triage.forest.compiling import inlined, kernel, lowest_bit
+from triage.forest.binning import MAX_BINS
+from triage.forest.compiling import helper, inlined, kernel, lowest_bit
 from triage.forest.limits import Limits
 from triage.forest.tree import CERTAIN, LEAF_THRESHOLD, Tree
 
 BATCH = 4  # Features tallied in one pass over a node's samples.
+CLASS_STRIDE = BATCH * MAX_BINS
 _LOW = 2**32 - 1
 _ONE_ROW = 2**32
 
@@ -24,22 +26,27 @@ class Workspace(NamedTuple):
     pending: Int64s  # A stack of nodes to split: node, start, end, depth, spent features
     pending_totals: Int64s  # Their tallies by class.
     features: UInt16s  # A permutation of the features; a node's draws move to the front.
-    batch: UInt16s  # (BATCH,)
+    batch: UInt16s  # (BATCH,): the features being tallied
     touched: Int64s  # (BATCH,): bit b is set when bin b has samples
-    histograms: Int64s  # (BATCH, MAX_BINS * n_classes), all zero between uses
+    histograms: Int64s  # (n_classes, BATCH, MAX_BINS) flattened, all zero between uses
     sides: Int64s  # (3, n_classes): left and right of the best split, and a running left
 
 
 @kernel
 def pack_samples(
-    rows: UInt32s, labels: UInt16s, weights: UInt8s, samples: Int64s, totals: Int64s
+    rows: UInt32s,
+    labels: UInt16s,
+    weights: UInt8s,
+    n_features: int,
+    samples: Int64s,
+    totals: Int64s,
 ) -> None:
     for label in range(len(totals)):
         totals[label] = 0
     for i in range(len(rows)):
-        row = rows[i]
-        samples[i] = i | (np.int64(labels[row]) << 32) | (np.int64(weights[row]) << 48)
-        totals[labels[row]] += np.int64(weights[row]) + _ONE_ROW
+        label, weight = np.int64(labels[rows[i]]), np.int64(weights[rows[i]])
+        samples[i] = (i * n_features) | ((label * CLASS_STRIDE) << 32) | (weight << 56)
+        totals[label] += weight + _ONE_ROW
 
 
 @kernel
@@ -50,9 +57,11 @@ def grow(
     for feature in range(len(work.features)):
         work.features[feature] = feature
     n_nodes = np.int64(1)
-    root = n_pending = np.int64(0)
+    root = n_pending = np.int64(0)  # numba would compile the helpers again for a literal 0.
     if _make_leaf(tree, root, work.pending_totals[0], root, limits):
-        n_pending = _push(work, root, root, root, len(bins), root, root, work.pending_totals[0])
+        n_pending = _push(
+            work, root, root, root, len(bins) // len(gains), root, root, work.pending_totals[0]
+        )
 
     while n_pending > 0:
         n_pending -= 1
@@ -79,7 +88,7 @@ def grow(
         if _make_leaf(tree, n_nodes, left, depth, limits):
             n_pending = _push(work, n_pending, n_nodes, start, middle, depth, spent, left)
         if n_pending > n_waiting:
-            _partition(bins, samples, feature, threshold, start, middle, work.samples[depth & 1])
+            _partition(bins[feature:], samples, threshold, start, middle, work.samples[depth & 1])
         n_nodes += 2
     return n_nodes
 
@@ -154,9 +163,9 @@ def _best_split(
             n_drawn += 1
 
         if n_batch > 0:
-            _fill_histograms(bins, samples, n_batch, len(totals), work)
+            _fill_histograms(bins, samples, work.batch, n_batch, work.histograms, work.touched)
         for slot in range(n_batch):
-            histogram, touched = work.histograms[slot], work.touched[slot]
+            histogram, touched = work.histograms[slot * MAX_BINS :], work.touched[slot]
             if len(totals) == 2:
                 gain, threshold = _scan_two(histogram, touched, totals, best_gain, limits, work)
             else:
@@ -168,31 +177,31 @@ def _best_split(
     return best_gain, best_feature, best_threshold, spent, seed
 
 
-@inlined
+@helper
 def _fill_histograms(
-    bins: UInt8s, samples: Int64s, n_batch: int, n_classes: int, work: Workspace
+    bins: UInt8s, samples: Int64s, batch: UInt16s, n_batch: int, histograms: Int64s, touched: Int64s
 ) -> None:
     """Unrolled, so that the masks stay in registers and the four additions overlap."""
-    batch, histograms = work.batch, work.histograms
-    feature0, feature1, feature2, feature3 = batch[0], batch[1], batch[2], batch[3]
+    bins0, bins1 = bins[batch[0] :], bins[batch[1] :]
+    bins2, bins3 = bins[batch[2] :], bins[batch[3] :]
     touched0 = touched1 = touched2 = touched3 = 0
     for i in range(len(samples)):
         sample = samples[i]
-        row, label, tally = sample & _LOW, (sample >> 32) & 0xFFFF, (sample >> 48) + _ONE_ROW
-        touched0 |= _add(histograms[0], bins[row, feature0], label, tally, n_classes)
+        row, tally = sample & _LOW, (sample >> 56) + _ONE_ROW
+        first = (sample >> 32) & 0xFFFFFF
+        touched0 |= _add(histograms, first, bins0[row], tally)
         if n_batch > 1:
-            touched1 |= _add(histograms[1], bins[row, feature1], label, tally, n_classes)
+            touched1 |= _add(histograms, first + MAX_BINS, bins1[row], tally)
         if n_batch > 2:
-            touched2 |= _add(histograms[2], bins[row, feature2], label, tally, n_classes)
+            touched2 |= _add(histograms, first + 2 * MAX_BINS, bins2[row], tally)
         if n_batch > 3:
-            touched3 |= _add(histograms[3], bins[row, feature3], label, tally, n_classes)
-    touched = work.touched
+            touched3 |= _add(histograms, first + 3 * MAX_BINS, bins3[row], tally)
     touched[0], touched[1], touched[2], touched[3] = touched0, touched1, touched2, touched3
 
 
 @inlined
-def _add(histogram: Int64s, bin_: int, label: int, tally: int, n_classes: int) -> int:
-    histogram[np.uintp(np.int64(bin_) * n_classes + label)] += tally
+def _add(histograms: Int64s, first: int, bin_: int, tally: int) -> int:
+    histograms[first + np.int64(bin_)] += tally
     return np.int64(1) << np.int64(bin_)
 
 
@@ -218,7 +227,7 @@ def _scan_any(
         bin_ = lowest_bit(touched)
         touched &= touched - 1
         for label in range(n_classes):
-            cell = np.uintp(bin_ * n_classes + label)
+            cell = label * CLASS_STRIDE + bin_
             running[label] += histogram[cell]
             left += histogram[cell]
             histogram[cell] = 0
@@ -248,20 +257,20 @@ def _scan_two(
     best_score, best_touched, best_left, best_second = -1.0, touched, 0, 0
     left = second = 0
     while touched:
-        cell = 2 * lowest_bit(touched)
-        left += histogram[cell] + histogram[cell + 1]
-        second += histogram[cell + 1]
-        histogram[cell] = histogram[cell + 1] = 0
-        left_weight = left & _LOW
-        gap = float((second & _LOW) * weight - second_weight * left_weight)
+        bin_ = lowest_bit(touched)
+        left += histogram[bin_] + histogram[bin_ + CLASS_STRIDE]
+        second += histogram[bin_ + CLASS_STRIDE]
+        histogram[bin_] = histogram[bin_ + CLASS_STRIDE] = 0
         if fewest <= left >> 32 <= most:
+            left_weight = left & _LOW
+            gap = float((second & _LOW) * weight - second_weight * left_weight)
             score = gap * gap / (left_weight * (weight - left_weight))
             if score > best_score:
                 best_score, best_touched, best_left, best_second = score, touched, left, second
         touched &= touched - 1
-    gain = 2 * best_score / weight
     if best_score < 0:
         return -1.0, 0
+    gain = 2 * best_score / weight
     if gain > to_beat:
         work.sides[0, 0], work.sides[0, 1] = best_left - best_second, best_second
     return gain, _halfway(lowest_bit(best_touched), best_touched & (best_touched - 1))
@@ -273,14 +282,14 @@ def _halfway(last_left_bin: int, right_bins: int) -> int:
     return (last_left_bin + lowest_bit(right_bins) - 1) >> 1
 
 
-@inlined
+@helper
 def _partition(
-    bins: UInt8s, samples: Int64s, feature: int, threshold: int, left: int, right: int, out: Int64s
+    bins: UInt8s, samples: Int64s, threshold: int, left: int, right: int, out: Int64s
 ) -> None:
     """Copy samples to `out` from positions `left` and `right`, in order and without a branch."""
     for i in range(len(samples)):
         sample = samples[i]
-        goes_right = np.int64(bins[sample & _LOW, np.uintp(feature)] > threshold)
+        goes_right = np.int64(bins[sample & _LOW] > threshold)
         out[np.uintp(left + ((right - left) & -goes_right))] = sample
         left += 1 - goes_right
         right += goes_right

@@ -12,12 +12,13 @@ from triage.forest.binning import MAX_FEATURES, Binning
 
 MAX_CLASSES = 2**15
 MAX_ROWS = 2**26  # A bag's total weight has to fit 31 bits.
+MAX_CELLS = 2**32  # Growth addresses a row's bins with 32 bits.
 
 
 @dataclass(frozen=True, eq=False)
 class TrainingSet:
     binning: Binning
-    levels: UInt16s  # (n_rows, n_features)
+    levels: UInt16s  # (n_features, n_rows)
     has_missing: Bools  # (n_features,)
     classes: NDArray[Any]
     labels: UInt16s  # (n_rows,): indices into `classes`
@@ -46,7 +47,7 @@ class TrainingSet:
         return cls(
             binning=binning,
             levels=levels,
-            has_missing=np.array([not column.all() for column in levels.T]),
+            has_missing=levels.min(axis=1) == 0,
             classes=classes,
             labels=labels.astype(np.uint16),
             group_names=group_names,
@@ -82,6 +83,8 @@ def _check_shapes(shape: tuple[int, ...], **per_row: ArrayLike | None) -> None:
             f"X has shape {shape}; it needs 1 to {MAX_ROWS:,} rows "
             f"and 1 to {MAX_FEATURES:,} columns."
         )
+    if shape[0] * shape[1] > MAX_CELLS:
+        raise ValueError(f"X has shape {shape}; the limit is {MAX_CELLS:,} values.")
     for name, values in per_row.items():
         if values is not None and np.shape(values) != shape[:1]:
             raise ValueError(f"{name} has shape {np.shape(values)}, but X has {shape[0]} rows.")

@@ -18,13 +18,16 @@ class OobVotes:
         self.share_sums = np.zeros((data.n_rows, data.n_classes - 1), np.int32)
         self.brier_curve: list[float] = []
         self._errors = np.zeros(data.n_rows)
+        self._error_sum, self._n_scored = 0.0, 0
 
     def add(self, grown: GrownTree) -> None:
-        error_sum, n_scored = _add_votes(
+        rise, n_new = _add_votes(
             grown.tree.shares, grown.oob_rows, grown.oob_leaves,
             self._labels, self.n_trees, self.share_sums, self._errors,
         )  # fmt: skip
-        self.brier_curve.append(error_sum / n_scored if n_scored else np.nan)
+        self._error_sum += rise
+        self._n_scored += n_new
+        self.brier_curve.append(self._error_sum / self._n_scored if self._n_scored else np.nan)
 
     def probabilities(self) -> Floats:
         return to_probabilities(self.share_sums, self.n_trees)
@@ -40,9 +43,11 @@ def _add_votes(
     share_sums: Int32s,
     errors: Floats,
 ) -> tuple[float, int]:
-    """Returns the summed Brier score of all rows that have votes, and their number."""
+    """Returns the rise in the rows' summed Brier score, and how many got their first vote."""
+    rise, n_new = 0.0, 0
     for i in range(len(rows)):
         row = rows[i]
+        n_new += n_trees[row] == 0
         n_trees[row] += 1
         total = float(n_trees[row]) * CERTAIN
         squares = gaps = 0.0
@@ -51,9 +56,7 @@ def _add_votes(
             gap = share_sums[row, k] - total * (labels[row] == k + 1)
             squares += gap * gap
             gaps += gap  # The first class is off by as much as all the others, the other way.
-        errors[row] = (squares + gaps * gaps) / (2 * total * total)
-    error_sum, n_scored = 0.0, 0
-    for row in range(len(errors)):
-        error_sum += errors[row]
-        n_scored += n_trees[row] > 0
-    return error_sum, n_scored
+        error = (squares + gaps * gaps) / (2 * total * total)
+        rise += error - errors[row]
+        errors[row] = error
+    return rise, n_new
