@@ -35,8 +35,8 @@ class TrainSettings(Section):
     """How the forest is fitted."""
 
     seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
-    trees: Count | None = None  # None grows trees until the out-of-bag error settles.
-    resamples: Annotated[int, Meta(ge=50)] = 500
+    trees: Annotated[int, Meta(ge=1, le=10_000)] | None = None  # None: until the error settles.
+    resamples: Annotated[int, Meta(ge=50, le=20_000)] = 500
     jobs: Count | None = None  # None uses every core. Results do not depend on it.
     features: tuple[str, ...] = ()  # Further table columns to use as features.
     select_features: bool = False
@@ -71,10 +71,22 @@ class FileSource(Section):
 
     path: str  # A file, a folder or a glob pattern.
     format: str | None = None
-    map: dict[str, str] = field(default_factory=dict)
     repo: str | None = None
     tool: str | None = None
+    map: dict[str, str] = field(default_factory=dict)
+    verdict: dict[str, str] = field(default_factory=dict)
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    confidence_scale: Count | None = None
+    sheets: tuple[str, ...] = ()
     encoding: str | None = None
+    match: Literal["id", "content"] | None = None  # "none" would add every finding on each run.
+    root: str | None = None
+
+    def __post_init__(self) -> None:
+        try:
+            "a".encode(self.encoding or "utf-8")
+        except LookupError as error:
+            raise ValueError(f'there is no text encoding "{self.encoding}"') from error
 
 
 class WindowSettings(Section):
@@ -97,7 +109,6 @@ class OutputSettings(Section):
 
     folder: str = "triage-reports"
     keep_reports: Count = 30
-    keep_models: Count = 3
 
 
 class CheckSettings(Section):

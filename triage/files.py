@@ -1,5 +1,6 @@
 """Finding the files we ship, and replacing the files we write."""
 
+import glob
 import os
 import secrets
 from collections.abc import Iterator
@@ -31,6 +32,13 @@ def replacing(path: Path) -> Iterator[Path]:
             scratch.chmod(target.stat().st_mode)
         scratch.replace(target)
     finally:
+        scratch.unlink(missing_ok=True)
+
+
+def remove_scratch(path: Path) -> None:
+    """Delete what a killed process left of `replacing(path)`. No other may be writing it."""
+    target = path.resolve()
+    for scratch in target.parent.glob(f".{glob.escape(target.name)}.{'[0-9a-f]' * 8}.tmp"):
         scratch.unlink(missing_ok=True)
 
 

@@ -8,8 +8,9 @@ from typing import Any
 import click
 
 from triage import __version__
-from triage.cli.terminal import printable, showing_progress
+from triage.cli.terminal import showing_progress
 from triage.errors import TriageError
+from triage.text import printable
 
 # In the order of `--help`. Each is defined in `triage.cli.commands.<name>`, which imports heavy
 # libraries only once it runs.

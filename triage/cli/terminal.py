@@ -1,7 +1,6 @@
 """Writing to the terminal, where other people's text must stay text."""
 
 import logging
-import re
 import sys
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -10,18 +9,10 @@ from typing import TYPE_CHECKING
 import click
 
 from triage.progress import log
+from triage.text import printable
 
 if TYPE_CHECKING:
     from rich.status import Status
-
-# Control characters drive the terminal, and direction overrides reorder what it shows.
-UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def printable(text: str, *, keep_lines: bool = False) -> str:
-    if not keep_lines:
-        text = " ".join(text.split())
-    return UNPRINTABLE.sub("\ufffd", text)
 
 
 class ProgressHandler(logging.Handler):
@@ -82,10 +73,9 @@ def print_document(text: str) -> None:
 
 def print_json(document: object) -> None:
     """Print msgspec structs, dataclasses and plain values as one JSON document."""
-    import msgspec
+    from triage.output.json_text import json_text
 
-    text = msgspec.json.format(msgspec.json.encode(document), indent=2).decode()
-    print_document(UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", text) + "\n")
+    print_document(json_text(document))
 
 
 def print_table(

@@ -9,16 +9,16 @@ GENERATED, TESTS = "generated/clients", "tests/unit"
 PLACE_EFFECTS = {GENERATED: 2.3, "vendor/parsers": 1.0, TESTS: 0.3}
 
 # What the report should make of each planted rule.
-PLANTED = {
-    "possible-race": "noisy everywhere",
-    "hardcoded-secret": "noisy everywhere",
-    "sql-injection": "reliable",
-    "unused-import": "reliable",
-    "duplicate-code": "blameless, but fires mostly in generated files",
-    "unchecked-result": "fires on the same lines as error-handling",
-    "null-handling": "improves halfway through the month",
-    "missing-docstring": "right, but mostly dismissed",
-    "timing-attack": "too rare to judge",
+PLANTED: dict[tuple[str | None, str | None], str] = {
+    (REVIEWER, "possible-race"): "noisy everywhere",
+    (SCANNER, "hardcoded-secret"): "noisy everywhere",
+    (SCANNER, "sql-injection"): "reliable",
+    (LINTER, "unused-import"): "reliable",
+    (LINTER, "duplicate-code"): "blameless, but fires mostly in generated files",
+    (LINTER, "unchecked-result"): "fires on the same lines as error-handling",
+    (REVIEWER, "null-handling"): "improves halfway through the month",
+    (LINTER, "missing-docstring"): "right, but mostly dismissed",
+    (SCANNER, "timing-attack"): "too rare to judge",
 }
 
 # fmt: off

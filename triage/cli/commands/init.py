@@ -1,0 +1,43 @@
+"""`triage init`: write the settings to start from."""
+
+from pathlib import Path
+
+import click
+
+from triage.cli.terminal import say
+from triage.errors import TriageError
+
+
+@click.command()
+@click.argument("repos", nargs=-1, metavar="[OWNER/REPO]...")
+@click.option(
+    "--db",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The database that the settings name.  [default: triage.db]",
+)
+@click.option(
+    "--config",
+    "path",
+    type=click.Path(dir_okay=False, path_type=Path),
+    envvar="TRIAGE_CONFIG",
+    default="triage.toml",
+    help="The file to write.  [default: TRIAGE_CONFIG, else triage.toml]",
+)
+def init(repos: tuple[str, ...], db: Path | None, path: Path) -> None:
+    """Write a commented triage.toml that runs as it is.
+
+    Any repositories named become the sources that `triage sync` and `triage run` fetch.
+    """
+    import os
+
+    from triage.files import write_text
+    from triage.job.starter import starter_settings
+
+    if path.exists():
+        raise TriageError(
+            f"{path} exists already, and was left as it is. Edit it, or move it away."
+        )
+    database = db and str(db if db.is_absolute() else os.path.relpath(db, path.parent))
+    write_text(path, starter_settings(repos, database))
+    next_step = "Set GITHUB_TOKEN" if repos else "Name your repositories or files in it"
+    say(f"Wrote {path}. {next_step}, then use `triage run`.")

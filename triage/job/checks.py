@@ -1,0 +1,44 @@
+"""The optional checks of a scheduled run."""
+
+from datetime import date
+
+from triage.analysis.wording import counted, day_in_words, rule_label
+from triage.config import CheckSettings
+from triage.job.project import today
+from triage.job.state import RuleKey
+from triage.store import Store
+
+NAMED_RULES = 10
+
+
+def failed_checks(
+    store: Store, checks: CheckSettings, noisy: list[RuleKey], noisy_before: list[RuleKey] | None
+) -> list[str]:
+    """A sentence for each check that fails."""
+    failures = [
+        _too_old(store, checks.max_age_days) if checks.max_age_days else None,
+        _newly_noisy(noisy, noisy_before) if checks.newly_noisy else None,
+    ]
+    return [failure for failure in failures if failure]
+
+
+def _too_old(store: Store, max_age_days: int) -> str | None:
+    newest = store.contents().last_created_at or store.last_ingest_at()
+    if newest is None:
+        return "No findings are stored, so the data cannot be fresh."
+    age = (today() - date.fromisoformat(newest[:10])).days
+    if age <= max_age_days:
+        return None
+    return (
+        f"The newest finding is from {day_in_words(newest)}, {counted(age, 'day')} ago. "
+        f"The limit is {counted(max_age_days, 'day')}."
+    )
+
+
+def _newly_noisy(noisy: list[RuleKey], noisy_before: list[RuleKey] | None) -> str | None:
+    known = set(noisy if noisy_before is None else noisy_before)
+    names = [rule_label(*rule) for rule in noisy if rule not in known]
+    if not names:
+        return None
+    more = f" and {len(names) - NAMED_RULES:,} more" if len(names) > NAMED_RULES else ""
+    return f"Noisy since the last run: {', '.join(names[:NAMED_RULES])}{more}."

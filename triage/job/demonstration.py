@@ -1,0 +1,56 @@
+"""The demo: a synthetic month, taken through the same steps as a team's own findings."""
+
+from datetime import date, timedelta
+from pathlib import Path
+
+from triage.analysis.refresh import record_report, take_snapshot
+from triage.analysis.snapshot import Snapshot
+from triage.analysis.training import train
+from triage.config import Config, TrainSettings
+from triage.demo.generator import generate, write_csv
+from triage.demo.month import demo_scenario
+from triage.errors import TriageError
+from triage.files import write_text
+from triage.findings import Window
+from triage.ingest import ReadOptions
+from triage.job.importing import import_files
+from triage.progress import step
+from triage.report import render
+from triage.store import open_store
+
+FINDINGS, REPORT = "synthetic-findings.csv", "report.html"
+
+
+def run_demo(folder: Path, db: Path, findings: int, seed: int) -> Snapshot:
+    _clear_earlier_demo(db)
+    step(f"Generating {findings:,} synthetic findings")
+    scenario = demo_scenario(findings)
+    month = generate(scenario, seed)
+    pull_requests = month["repo"].astype("str") + "/pull/" + month["pr"].astype("str")
+    write_csv(month.assign(url="https://example.com/" + pull_requests), folder / FINDINGS)
+
+    config = Config(train=TrainSettings(seed=seed))
+    midway = date.fromisoformat(scenario.first_day) + timedelta(days=scenario.days // 2 - 1)
+    with open_store(db, create=True) as store:
+        step("Ingesting them")
+        import_files(store, [str(folder / FINDINGS)], ReadOptions(), synthetic=True)
+        # An earlier report, for the last one to say what has changed since.
+        record_report(store, take_snapshot(store, Window(until=midway.isoformat()), config))
+        train(store, Window(), config)
+        step("Writing the report")
+        snapshot = take_snapshot(store, Window(), config)
+        write_text(folder / REPORT, render(snapshot))
+    return snapshot
+
+
+def _clear_earlier_demo(db: Path) -> None:
+    if not db.exists() or db.stat().st_size == 0:
+        return
+    with open_store(db) as store:
+        is_ours = all(batch.synthetic for batch in store.batches())
+    if not is_ours:
+        raise TriageError(
+            f"{db} holds findings that the demo did not generate, and was left as it is. "
+            "Run the demo in another folder, or with another --db."
+        )
+    db.unlink()

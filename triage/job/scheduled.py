@@ -1,0 +1,88 @@
+"""The scheduled run: fetch, train when needed, score, publish and check, one run at a time."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import filelock
+import msgspec
+
+from triage.analysis import training
+from triage.analysis.actions import NOISY, brief
+from triage.analysis.predictor.scoring import score_open
+from triage.analysis.refresh import record_report, take_snapshot
+from triage.errors import TriageError
+from triage.findings import Window
+from triage.job.checks import failed_checks
+from triage.job.gathering import gather, has_sources
+from triage.job.project import Project
+from triage.job.publishing import LATEST_REPORT, publish
+from triage.job.state import JobState
+from triage.progress import step, warn
+from triage.store import DamagedData, Store, open_store
+
+
+class Outcome(msgspec.Struct):
+    headline: str
+    report: str
+    trained: bool
+    failed_sources: list[str]
+    failed_checks: list[str]
+
+
+def run_job(project: Project, window: Window) -> Outcome:
+    config = project.config
+    folder = project.locate(config.output.folder)
+    # With nothing to fill it, a new database could only replace a good report with an empty one.
+    may_create = has_sources(config) or not (folder / LATEST_REPORT).exists()
+    with _sole_run(project.db), open_store(project.db, create=may_create) as store:
+        failed_sources = gather(store, project)
+        trained = _refresh_model(store, window, project)
+
+        step("Writing the report")
+        snapshot = take_snapshot(store, window, config)
+        state = JobState.load(store)
+        noisy = [(rule.tool, rule.rule) for rule in snapshot.rules.rules if rule.advice in NOISY]
+        failures = failed_checks(store, config.checks, noisy, state.noisy_rules)
+        report = publish(store, snapshot, failures, folder, config.output.keep_reports, state)
+        record_report(store, snapshot)
+        # Saved last, so that a run that dies before it has said so finds the same rules new.
+        state.noisy_rules = noisy
+        state.save(store)
+    return Outcome(brief(snapshot.rules).headline, str(report), trained, failed_sources, failures)
+
+
+@contextmanager
+def _sole_run(db: Path) -> Iterator[None]:
+    """The system releases the lock when its holder dies, so a killed run blocks no later one."""
+    lock = filelock.FileLock(f"{db.resolve()}.lock", blocking=False)
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        raise TriageError(
+            f"Another `triage run` is at work on {db}, so this one did nothing. Let it finish."
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _refresh_model(store: Store, window: Window, project: Project) -> bool:
+    """Train if labels or settings changed, and score the open findings. True if it trained."""
+    config = project.config
+    if training.is_current(store, window, config):
+        step("Labels and settings are unchanged, so the model is kept")
+    else:
+        try:
+            training.train(store, window, config)
+            return True  # Training scores the open findings too.
+        except training.NotEnoughLabels as shortage:
+            warn(str(shortage))
+    if store.runs.latest():
+        step("Scoring open findings")
+        try:
+            score_open(store, config.train.jobs)
+        except DamagedData as damage:
+            warn(str(damage))
+    return False

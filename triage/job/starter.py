@@ -1,0 +1,25 @@
+"""The commented `triage.toml` that a team starts from."""
+
+import json
+from collections.abc import Sequence
+
+from triage.config import GitHubSettings
+from triage.files import bundled
+from triage.ingest.github.host import Host, repository_name
+from triage.ingest.reports.reviews.topics import DEFAULT_TOPICS
+
+
+def starter_settings(repos: Sequence[str], database: str | None) -> str:
+    topics = "\n".join(f"# \"{topic}\" = '{pattern}'" for topic, pattern in DEFAULT_TOPICS.items())
+    text = bundled("schemas/triage.toml").read_text(encoding="utf-8")
+    text = text.replace("# {categories}", topics)
+    if repos:
+        names = [repository_name(repo, Host.named(GitHubSettings().host)) for repo in repos]
+        text = text.replace('# repos = ["OWNER/REPO"]', f"repos = {_toml(names)}", 1)
+    if database:
+        text = text.replace('# database = "triage.db"', f"database = {_toml(database)}", 1)
+    return text
+
+
+def _toml(value: str | list[str]) -> str:
+    return json.dumps(value, ensure_ascii=False)  # These are written the same way in both.

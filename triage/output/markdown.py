@@ -1,0 +1,93 @@
+"""The short summary of a scheduled run, for a CI job page or a chat message."""
+
+import re
+
+from triage.analysis.actions import Action, brief
+from triage.analysis.snapshot import RuleChanges, Snapshot
+from triage.analysis.wording import counted, day_in_words, percent, rule_label
+from triage.text import printable
+
+NAMED_CHANGES = 5
+LONGEST_SENTENCE = 400
+
+PUNCTUATION = re.compile(r"[\\`*_\[\]<>|~&$]")
+# What GitHub or a chat program would turn into a link, a mention or an emoji even when escaped.
+LIVE_WORD = re.compile(r"\S*(?:[@#]\w|://|www\.|:\w+:)\S*", re.IGNORECASE)
+
+
+def summary_markdown(snapshot: Snapshot, failed_checks: list[str]) -> str:
+    briefing = brief(snapshot.rules)
+    blocks = [
+        f"## triage: {briefing.headline}",
+        "**These findings are synthetic.**" if snapshot.synthetic else "",
+        *(f"**Stale source.** {_text(sentence)}" for sentence in snapshot.stale_sources),
+        *(f"**Check failed.** {_text(sentence)}" for sentence in failed_checks),
+        briefing.explanation,
+        _totals(snapshot),
+        "\n".join(f"{rank}. {_action(action)}" for rank, action in enumerate(briefing.actions, 1)),
+        "\n".join(
+            f"- Label more of {_code(rule_label(suspect.tool, suspect.rule))}: {_text(suspect.text)}"
+            for suspect in briefing.suspects
+        ),
+        _changes(snapshot.changes) if snapshot.changes else "",
+        _text(snapshot.model_note or ""),
+    ]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _totals(snapshot: Snapshot) -> str:
+    overview = snapshot.rules.overview
+    if not overview.findings:
+        return ""
+    text = counted(overview.findings, "finding")
+    if overview.first_day and overview.last_day:
+        text += f" from {day_in_words(overview.first_day)} to {day_in_words(overview.last_day)}"
+    text += f", {percent(overview.labelled / overview.findings)} labelled."
+    rate = overview.fp_rate
+    if rate.estimate is not None and rate.low is not None and rate.high is not None:
+        text += (
+            f" Of those labelled, {percent(rate.estimate)} are false positives "
+            f"(95% interval: {percent(rate.low)} to {percent(rate.high)})."
+        )
+    return _text(text)
+
+
+def _action(action: Action) -> str:
+    return f"**{action.verb}** {_code(rule_label(action.tool, action.rule))}. {_text(action.text)}"
+
+
+def _changes(changes: RuleChanges) -> str:
+    kinds = {
+        "Newly noisy": changes.newly_noisy,
+        "Improved": changes.improved,
+        "New": changes.new,
+        "Gone quiet": changes.gone_quiet,
+    }
+    lines = []
+    for kind, rules in kinds.items():
+        names = ", ".join(_code(rule_label(r.tool, r.rule)) for r in rules[:NAMED_CHANGES])
+        more = f" and {len(rules) - NAMED_CHANGES:,} more" if len(rules) > NAMED_CHANGES else ""
+        lines += [f"- {kind}: {names}{more}"] if rules else []
+    return "Since the last report:\n\n" + "\n".join(lines) if lines else ""
+
+
+def _shortened(text: str) -> str:
+    line = printable(text)
+    return line if len(line) <= LONGEST_SENTENCE else line[: LONGEST_SENTENCE - 1] + "…"
+
+
+def _code(text: str) -> str:
+    """Chat programs know only single backticks, so one inside the text becomes an apostrophe."""
+    return "`" + _shortened(text).replace("`", "'") + "`"
+
+
+def _text(sentence: str) -> str:
+    """A sentence that may quote other people, whose parts in backticks stay code."""
+    words = re.split(r"(`[^`]+`(?!`)|\s+)", _shortened(sentence))
+    return "".join(map(_inert, words))
+
+
+def _inert(word: str) -> str:
+    if re.fullmatch(r"`[^`]+`", word):
+        return word
+    return _code(word) if LIVE_WORD.fullmatch(word) else PUNCTUATION.sub(r"\\\g<0>", word)
