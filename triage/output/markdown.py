@@ -26,8 +26,8 @@ def summary_markdown(snapshot: Snapshot, failed_checks: list[str]) -> str:
         _totals(snapshot),
         "\n".join(f"{rank}. {_action(action)}" for rank, action in enumerate(briefing.actions, 1)),
         "\n".join(
-            f"- Label more of {_code(rule_label(suspect.tool, suspect.rule))}: {_text(suspect.text)}"
-            for suspect in briefing.suspects
+            f"- Label more of {_code(rule_label(rule.tool, rule.rule))}: {_text(rule.text)}"
+            for rule in briefing.suspects
         ),
         _changes(snapshot.changes) if snapshot.changes else "",
         _text(snapshot.model_note or ""),
