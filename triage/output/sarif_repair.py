@@ -17,6 +17,7 @@ RESULT_MEMBERS = frozenset(
 )
 LEVELS = ("none", "note", "warning", "error")
 COUNTED_FROM_ONE = ("startLine", "endLine", "startColumn", "endColumn")
+REGION_STARTS = ("startLine", "charOffset", "byteOffset")
 
 
 def repaired(log: Record) -> Record:
@@ -34,11 +35,15 @@ def _tidied(value: Any) -> Any:
         return [_tidied(item) for item in value]
     if not isinstance(value, dict):
         return value
-    return {
+    tidy = {
         name: _bag(member) if name == "properties" else _tidied(member)
         for name, member in value.items()
         if member is not None and not (name in COUNTED_FROM_ONE and member in (0, -1))
     }
+    if "region" in tidy and not any(start in tidy["region"] for start in REGION_STARTS):
+        region = tidy.pop("region")
+        tidy.setdefault("properties", {})["region"] = region
+    return tidy
 
 
 def _bag(properties: Any) -> Record:

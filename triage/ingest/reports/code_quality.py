@@ -36,6 +36,7 @@ def read(records: Iterable[Record], source: Source, options: ReadOptions) -> Ite
             message=scanner_message(message),
             fingerprint=text(issue, "fingerprint"),
             closed=False,
+            scanner=True,
             position=position,
         )
     # An unnamed tool's scan would close the findings of every other unnamed tool.

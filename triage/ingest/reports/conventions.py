@@ -11,7 +11,7 @@ WITHHELD = "requires login"  # Logged-out Semgrep's stand-in for fingerprints an
 EVIDENCE_LENGTH = 300
 
 # SARIF links a phrase to a related location as [phrase](1). GitHub shows only the phrase.
-LOCATION_LINK = re.compile(r"\[((?:\\.|[^\[\]\\]){0,500})\]\(\d+\)")
+LOCATION_LINK = re.compile(r"(?<!\\)\[((?:\\.|[^\[\]\\])*+)\]\(\d+\)")
 ESCAPED_BRACKET = re.compile(r"\\([\[\]])")
 PULL_REF = re.compile(r"refs/(?:pull|merge-requests)/(\d+)/(?:merge|head)")
 GITHUB_ITEM = re.compile(

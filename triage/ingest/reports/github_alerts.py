@@ -62,6 +62,8 @@ def _finding(alert: Record, position: int) -> Finding:
         ),
         url=text(alert, "html_url"),
         created_at=moment(alert, "created_at"),
+        scanner=True,
+        updated_at=moment(alert, "updated_at"),
         position=position,
     )
 

@@ -28,7 +28,8 @@ def recognises(record: Record) -> bool:
 
 
 def _is_diagnostic(record: Record) -> bool:
-    return "message" in record and first(record.get("location")).keys() <= {"path", "range"}
+    place = first(record.get("location")).keys()
+    return place <= {"path", "range"} and ("message" in record or "range" in place)
 
 
 def read(records: Iterable[Record], source: Source, options: ReadOptions) -> Iterator[Finding]:
@@ -46,6 +47,7 @@ def read(records: Iterable[Record], source: Source, options: ReadOptions) -> Ite
                 severity=_severity(diagnostic) or _severity(defaults),
                 message=scanner_message(text(diagnostic, "message")),
                 closed=False,
+                scanner=True,
                 position=next(positions),
             )
 

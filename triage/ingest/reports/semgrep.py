@@ -72,5 +72,6 @@ def _finding(result: Record, position: int) -> Finding:
         snippet=unless_withheld(text(extra, "lines")),
         fingerprint=unless_withheld(text(extra, "fingerprint")),
         closed=dig(extra, "is_ignored") is True,
+        scanner=True,
         position=position,
     )

@@ -63,6 +63,7 @@ def read(records: Iterable[Record], source: Source, options: ReadOptions) -> Ite
             url=text(record, "line_of_code_url"),
             created_at=moment(record, "created_at"),
             fingerprint=text(record, "match_based_id"),
+            scanner=True,
             position=position,
         )
         count_reading(source, _judge(record, finding), finding)

@@ -56,6 +56,8 @@ def read(records: Iterable[Record], source: Source, options: ReadOptions) -> Ite
             message=text(issue, "message"),
             created_at=moment(issue, "creationDate"),
             fingerprint=text(issue, "hash"),
+            scanner=True,
+            updated_at=moment(issue, "updateDate"),
             position=position,
         )
         count_reading(source, _judge(issue, finding), finding)

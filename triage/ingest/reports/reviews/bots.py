@@ -139,6 +139,11 @@ def _codescene(body: str) -> Marked:
     return Marked(body[match.end(1) + 2 :], _label(match[2]), is_praise=improved)
 
 
+def _code_quality(body: str) -> Marked:
+    title, rest = _take(r"\A## ([^\n]+)", body)
+    return Marked(rest.partition("\n---\n")[0], _label(title))  # After the rule comes a fix.
+
+
 @dataclass(frozen=True)
 class Bot:
     name: str
@@ -150,6 +155,14 @@ class Bot:
 
 CODE_SCANNING = Bot(
     "code scanning", ("github-advanced-security",), signature="/security/code-scanning/"
+)
+OTHER_LOGINS = (
+    "amazon-q-developer",
+    "copilot-swe-agent",
+    "cubic-dev-ai",
+    "ellipsis-dev",
+    "github-actions",
+    "graphite-app",
 )
 BOTS = (
     Bot("CodeRabbit", ("coderabbitai",), _coderabbit, "auto-generated comment by CodeRabbit"),
@@ -173,5 +186,8 @@ BOTS = (
     Bot("Devin", ("devin-ai-integration",), _devin, "<!-- devin-review-comment"),
     Bot("DeepSource", ("deepsource-io",), _deepsource, "<!-- DeepSource:"),
     Bot("CodeScene", ("codescene-delta-analysis",), _codescene, "(cs-code-health)"),
+    Bot("GitHub Code Quality", ("github-code-quality",), _code_quality),
     CODE_SCANNING,
+    # These have no markers that we read, but a GraphQL export may not say that they are bots.
+    *(Bot(login, (login,)) for login in OTHER_LOGINS),
 )

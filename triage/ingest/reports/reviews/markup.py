@@ -28,7 +28,8 @@ PIECE = re.compile(
 )
 FOLD_EDGE = re.compile(r"(?<!`)<(/?)details\b[^<>]*+>")
 BUTTON = re.compile(r"\[!\[[^\[\]\n]{0,200}+\]\([^()\n]*+\)\]\([^()\n]*+\)")
-URL_SECRETS = re.compile(r"(https?://)(?:[^\s/@]{1,500}+@)?([^\s?#`<>\"]*+)[?#][^\s`<>\")]*+")
+# The groups leave out a password, the query and the fragment.
+URL = re.compile(r"(https?://)(?:[^\s/@]{1,500}+@)?([^\s?#`<>\"]*+)(?:[?#][^\s`<>\")]*+)?")
 TOKEN = re.compile(r"\beyJ[\w-]{16,}+(?:\.[\w-]++)*+")
 
 ADDRESSED = (
@@ -46,10 +47,15 @@ BOILERPLATE = re.compile(
     | fix\ in\ (?:cursor|web)\W*$
     | spotted\ by\ (?:diamond|graphite)
     | show\ more\ details\W*$
-    ).*
+    )
     | ^\ *[-_*]{{3,}}\ *$""",
-    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
+    re.IGNORECASE | re.VERBOSE,
 )
+
+
+def message_of(body: str) -> str:
+    """A bot's prose, without the lines that it adds to every comment or after the verdict."""
+    return "\n".join(line for line in prose(body).splitlines() if not BOILERPLATE.match(line))
 
 
 def prose(body: str) -> str:
@@ -63,8 +69,7 @@ def prose(body: str) -> str:
             piece["code"] or (piece["label"] or "").strip("*") or "\n" * bool(piece["block"])
         )
     kept.append(html.unescape(body[at:]))
-    words = BOILERPLATE.sub("", "".join(kept))
-    words = TOKEN.sub("", URL_SECRETS.sub(r"\1\2", words))
+    words = TOKEN.sub("", URL.sub(r"\1\2", "".join(kept)))
     return "\n".join(filter(None, (" ".join(line.split()) for line in words.splitlines())))
 
 

@@ -7,7 +7,7 @@ from triage.findings import Finding, Source
 from triage.ingest.options import ReadOptions
 from triage.ingest.reports.conventions import count_reading, repo_and_pr, scanner_message, tool_name
 from triage.ingest.reports.reviews.bots import BOTS, CODE_SCANNING, Bot, Marked
-from triage.ingest.reports.reviews.markup import ICON, prose
+from triage.ingest.reports.reviews.markup import ICON, message_of
 from triage.ingest.reports.reviews.thread import Comment, Thread, account
 from triage.ingest.reports.reviews.topics import Topics
 from triage.ingest.reports.reviews.verdicts import judge
@@ -19,7 +19,7 @@ ALERT_COMMENT = re.compile(
     re.DOTALL,
 )
 # Some dumps keep only a thread's last comment, and do not say that it is a reply.
-BOT_REPLY = re.compile(rf"{ICON}\*\*Resolved\*\*")
+BOT_REPLY = re.compile(rf"{ICON}\*\*Resolved\*\*|`?@.*auto-generated reply by", re.DOTALL)
 
 
 class Reviewers:
@@ -54,10 +54,7 @@ def read_threads(
             source.skipped["reply"] += len(thread.replies)
         bot = reviewers.opener(thread.root)
         if bot is None:
-            known = thread.root.login is not None
-            source.skipped[
-                "a person's own comment" if known else "author deleted or not given"
-            ] += 1
+            source.skipped[_why_no_finding(thread.root)] += 1
             continue
         marked = bot.read(thread.root.body)
         if marked.is_praise or BOT_REPLY.match(thread.root.body):
@@ -71,8 +68,16 @@ def read_threads(
         yield finding
 
 
+def _why_no_finding(root: Comment) -> str:
+    if root.login is None:
+        return "author deleted or not given (--tool names one)"
+    if root.is_bot is None:
+        return "not by a known bot (`reviewers.bots` in triage.toml names more)"
+    return "a person's own comment"
+
+
 def _finding(thread: Thread, bot: Bot, marked: Marked, topics: Topics) -> Finding:
-    message = prose(marked.text)
+    message = message_of(marked.text)
     ids = (*thread.ids, marked.own_id) if marked.own_id else thread.ids
     return Finding(
         id=ids[0] if ids else None,
@@ -99,7 +104,8 @@ def _point_at_alert(finding: Finding, thread: Thread) -> None:
     alert = ALERT_COMMENT.match(thread.root.body)
     if alert is None:
         return
-    finding.id, finding.other_ids, finding.secondhand = alert["number"], thread.ids, True
+    finding.id, finding.other_ids = alert["number"], thread.ids
+    finding.scanner = finding.secondhand = True
     finding.repo = finding.repo or repo_and_pr(alert["url"])[0]
     finding.tool = tool_name(alert["tool"]) or finding.tool
     finding.rule = alert["title"].strip()

@@ -71,7 +71,7 @@ OPENINGS = {
 OPENING_PATTERNS = {stance: re.compile(pattern) for stance, pattern in OPENINGS.items()}
 
 HEDGE = re.compile(r"\b(?:maybe|perhaps|probably|not sure|unless|partially|partly)\b")
-# "Resolved: no change needed" and "Good catch, but it cannot happen" accept nothing.
+# "Resolved: no change needed" and "Done. Verified it" accept nothing.
 TAKES_IT_BACK = re.compile(
     r"\b(?:no (?:code )?(?:changes?|action|fix)(?: is| was| are)?"
     r" (?:needed|required|necessary|made)"
@@ -81,6 +81,7 @@ TAKES_IT_BACK = re.compile(
     r"|(?:is|was|'s|as) (?:intentional|intended|by design|already (?:handled|correct))"
     r"|not applicable|(?:leaving|keeping|left|kept) (?:it |this )?as.is)"
     r"|^\W*\w+\W+(?:false[ -]positive|by design|intentional|invalid\W*$)"
+    r"|^done\W+(?:verified|checked)\b"
 )
 CONTRAST = re.compile(r"\b(?:but|however|though|although)\b")
 CHANGED_ANYWAY = re.compile(r"\b(?:fixed|addressed) (?:it |this )?(?:in|anyway)\b")

@@ -70,7 +70,7 @@ def _by_hints(finding: Finding, thread: Thread, bot: Bot, marked: Marked) -> str
         up, down = up - 1, down - 1
     withdrawn = any(r.login == thread.root.login and WITHDRAWN in r.body for r in thread.replies)
     footer = ADDRESSED_FOOTER.search(thread.root.body)
-    addressed = prose(f"footer: {footer[1]}") if footer else marked.addressed
+    addressed = f"footer: {prose(footer[1])}" if footer else marked.addressed
     resolved = thread.resolution == "addressed" and thread.resolved is not False
     against = "thumbs down" if down else "withdrawn by the bot" if withdrawn else None
     in_favour = "resolved as addressed" if resolved else "thumbs up" if up else None

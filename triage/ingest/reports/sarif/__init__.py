@@ -98,6 +98,7 @@ def _findings(run: Run, positions: Iterator[int], source: Source) -> Iterator[Fi
             snippet=unless_withheld(text(place, "region", "snippet", "text")),
             fingerprint=_fingerprint(result),
             closed=closure is not None,
+            scanner=True,
             position=position,
         )
         if closure:

@@ -1,0 +1,1 @@
+"""Fetching review threads and code-scanning alerts from GitHub. It only reads."""
