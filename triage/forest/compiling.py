@@ -49,7 +49,8 @@ def _interpreted_lowest_bit(mask: int) -> int:
 
 
 # The position of the lowest set bit: one instruction, which only compiled code can call.
-lowest_bit: Callable[[int], int] = _interpreted_lowest_bit if config.DISABLE_JIT else trailing_zeros
+_COMPILES = not config.DISABLE_JIT  # type: ignore[attr-defined]
+lowest_bit = cast(Callable[[int], int], trailing_zeros if _COMPILES else _interpreted_lowest_bit)
 
 
 @functools.cache

@@ -67,7 +67,7 @@ class RandomForest(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.forest_ = ensemble.forest
         self.feature_importances_ = ensemble.impurity_importances
         for name in _OOB_ATTRIBUTES:
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         if self.oob_score:
             self.oob_decision_function_ = ensemble.oob_probabilities
             self.oob_brier_curve_ = ensemble.oob_brier_curve
@@ -80,7 +80,7 @@ class RandomForest(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         likeliest = self.predict_proba(X).argmax(axis=1)
-        return self.classes_.take(likeliest)
+        return np.asarray(self.classes_[likeliest])
 
     def apply(self, X: ArrayLike) -> UInt32s:
         """The leaf that each row reaches in each tree, shape (n_rows, n_trees)."""

@@ -29,6 +29,7 @@ class Grower:
         self._bags = BagDrawer(data)
         self._orderer = LevelOrderer(data)
         self._router = Router(data.binning, data.n_rows)
+        self._bins = np.empty((data.n_rows, data.n_features), np.uint8)
 
         max_leaves = max(1, data.n_rows // limits.min_samples_leaf)
         self._nodes = (
@@ -53,8 +54,8 @@ class Grower:
     def __call__(self, seeds: TreeSeeds) -> GrownTree:
         data, work = self._data, self._work
         bag = self._bags.draw(seeds)
-        bin_of_level = self._orderer.order(bag, seeds)
-        bins = self._router.bins(bin_of_level, data.levels, bag.inside)
+        bins = self._bins[: len(bag.inside)]
+        bin_of_level = self._orderer.order(bag, seeds, bins)
         splitting.pack_samples(
             bag.inside,
             data.labels,

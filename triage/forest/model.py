@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from triage.forest import storage
-from triage.forest.arrays import Floats, Int32s, Int64s, UInt8s, UInt16s, UInt32s
+from triage.forest.arrays import Floats, Int32s, Int64s, UInt8s, UInt16s, UInt32s, int64
 from triage.forest.binning import Binning
 from triage.forest.compiling import kernel
 from triage.forest.routing import Router
@@ -64,7 +64,7 @@ class Forest:
         Each split on a row's path credits its feature with the change in class shares. The baseline
         and a row's contributions add up to its probabilities.
         """
-        roots = np.sum([tree.shares[:1] for tree in self.trees], axis=0, dtype=np.int64)
+        roots = np.stack([tree.shares[:1] for tree in self.trees]).sum(axis=0, dtype=np.int64)
         credits = self._in_chunks(self._credits, X, n_jobs) / (CERTAIN * len(self.trees))
         credits = np.concatenate([-credits.sum(axis=2, keepdims=True), credits], axis=2)
         return to_probabilities(roots, len(self.trees))[0], credits
@@ -78,8 +78,7 @@ class Forest:
         levels = self.binning.levels(X)
         chunks = np.array_split(np.arange(len(X), dtype=np.uint32), 1 + len(X) // _CHUNK_ROWS)
         n_threads = min(count_threads(n_jobs), len(chunks))
-        result: Result = np.concatenate(list(map_in_order(lambda: on_chunk, chunks, n_threads)))
-        return result
+        return cast(Result, np.concatenate(list(map_in_order(lambda: on_chunk, chunks, n_threads))))
 
     def _share_sums(self, levels: UInt16s, rows: UInt32s, router: Router) -> Int32s:
         sums = np.zeros((len(rows), self.n_classes - 1), np.int32)
@@ -105,6 +104,6 @@ def _credit_paths(tree: Tree, bins: UInt8s, credits: Int64s) -> None:
             feature = tree.feature[node]
             child = np.uintp(tree.left[node]) + np.uintp(bins[row, feature] > tree.threshold[node])
             for k in range(credits.shape[2]):
-                change = np.int64(tree.shares[child, k]) - np.int64(tree.shares[node, k])
+                change = int64(tree.shares[child, k]) - int64(tree.shares[node, k])
                 credits[row, feature, k] += change
             node = child

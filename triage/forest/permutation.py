@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from triage.forest.arrays import Bools, Floats, Int32s, UInt16s, UInt32s
+from triage.forest.arrays import Bools, Floats, Int32s, UInt16s, UInt32s, int64
 from triage.forest.binning import Binning
 from triage.forest.compiling import kernel
 from triage.forest.routing import Detours, Router, Shuffle, tally_shuffles
@@ -136,7 +136,7 @@ def _score_nodes(shares: UInt16s, brier: bool, errors: Int32s) -> None:
             row[0] -= row[label]
         squares = likeliest = 0
         for label in range(len(row)):
-            squares += np.int64(row[label]) * row[label]
+            squares += int64(row[label]) * row[label]
             if row[label] > row[likeliest]:
                 likeliest = label
         for label in range(len(row)):

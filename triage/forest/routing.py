@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from triage.forest.arrays import Bools, Int32s, Int64s, UInt8s, UInt16s, UInt32s
+from triage.forest.arrays import Bools, Int32s, Int64s, UInt8s, UInt16s, UInt32s, int64
 from triage.forest.binning import Binning
 from triage.forest.compiling import helper, kernel
 from triage.forest.tree import LEAF_THRESHOLD, Tree
@@ -184,7 +184,7 @@ def _find_restarts(shuffle: Shuffle, column: int, detours: Detours) -> None:
     for i in range(len(shuffle.leaves)):
         leaf, value = shuffle.leaves[i], shuffle.donated[i, column]
         too_low, too_high = value < detours.bounds[leaf, 0], value > detours.bounds[leaf, 1]
-        fits = np.int64(too_low) + np.int64(too_high) - 1  # All ones, or zero: no branch.
+        fits = int64(too_low) + int64(too_high) - 1  # All ones, or zero: no branch.
         fork = np.uint32(detours.forks[leaf, np.uintp(too_high)] | (fits & _NOWHERE))
         detours.nodes[i] = min(detours.nodes[i], fork)
 
@@ -207,12 +207,12 @@ def _add_changes(
     error_sum = 0
     for j in range(len(moved)):
         i = moved[j]
-        rise = np.int64(errors[after[i], labels[i]]) - errors[before[i], labels[i]]
+        rise = int64(errors[after[i], labels[i]]) - errors[before[i], labels[i]]
         changes[rows[i], 0] += rise
         error_sum += rise
     for k in range(tree.shares.shape[1]):
         for j in range(len(moved)):
             i = moved[j]
-            rise = np.int64(tree.shares[after[i], k]) - tree.shares[before[i], k]
+            rise = int64(tree.shares[after[i], k]) - tree.shares[before[i], k]
             changes[rows[i], k + 1] += rise
     return error_sum

@@ -12,6 +12,7 @@ from triage.forest.training_set import TrainingSet
 class TreeSeeds(NamedTuple):
     bag: int
     ordering: int
+    folds: int
     features: int
     shuffle: int
 

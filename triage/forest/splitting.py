@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from triage.forest.arrays import Floats, Int64s, UInt8s, UInt16s, UInt32s
+from triage.forest.arrays import Floats, Int64s, UInt8s, UInt16s, UInt32s, int64
 from triage.forest.binning import MAX_BINS
 from triage.forest.compiling import helper, inlined, kernel, lowest_bit
 from triage.forest.limits import Limits
@@ -44,7 +44,7 @@ def pack_samples(
     for label in range(len(totals)):
         totals[label] = 0
     for i in range(len(rows)):
-        label, weight = np.int64(labels[rows[i]]), np.int64(weights[rows[i]])
+        label, weight = int64(labels[rows[i]]), int64(weights[rows[i]])
         samples[i] = (i * n_features) | ((label * CLASS_STRIDE) << 32) | (weight << 56)
         totals[label] += weight + _ONE_ROW
 
@@ -56,8 +56,8 @@ def grow(
     """Grow depth first from the samples and totals of the root. Returns the number of nodes."""
     for feature in range(len(work.features)):
         work.features[feature] = feature
-    n_nodes = np.int64(1)
-    root = n_pending = np.int64(0)  # numba would compile the helpers again for a literal 0.
+    n_nodes = int64(1)
+    root = n_pending = int64(0)  # numba would compile the helpers again for a literal 0.
     if _make_leaf(tree, root, work.pending_totals[0], root, limits):
         n_pending = _push(
             work, root, root, root, len(bins) // len(gains), root, root, work.pending_totals[0]
@@ -156,7 +156,7 @@ def _best_split(
                 break
             seed = (seed * 1664525 + 1013904223) & _LOW
             pick = np.uintp(n_drawn + ((seed * (n_features - n_drawn)) >> 32))
-            feature = np.int64(features[pick])
+            feature = int64(features[pick])
             features[pick] = features[n_drawn]
             features[n_drawn] = work.batch[np.uintp(n_batch)] = feature
             n_batch += (feature >= 63) | ((spent >> (feature & 63)) & 1 == 0)
@@ -170,8 +170,8 @@ def _best_split(
                 gain, threshold = _scan_two(histogram, touched, totals, best_gain, limits, work)
             else:
                 gain, threshold = _scan_any(histogram, touched, totals, best_gain, limits, work)
-            feature = np.int64(work.batch[slot])
-            spent |= np.int64((gain < 0) & (feature < 63)) << (feature & 63)
+            feature = int64(work.batch[slot])
+            spent |= int64((gain < 0) & (feature < 63)) << (feature & 63)
             if gain > best_gain:
                 best_gain, best_feature, best_threshold = gain, feature, threshold
     return best_gain, best_feature, best_threshold, spent, seed
@@ -201,8 +201,8 @@ def _fill_histograms(
 
 @inlined
 def _add(histograms: Int64s, first: int, bin_: int, tally: int) -> int:
-    histograms[first + np.int64(bin_)] += tally
-    return np.int64(1) << np.int64(bin_)
+    histograms[first + int64(bin_)] += tally
+    return int64(1) << int64(bin_)
 
 
 @inlined
@@ -289,7 +289,7 @@ def _partition(
     """Copy samples to `out` from positions `left` and `right`, in order and without a branch."""
     for i in range(len(samples)):
         sample = samples[i]
-        goes_right = np.int64(bins[sample & _LOW] > threshold)
+        goes_right = int64(bins[sample & _LOW] > threshold)
         out[np.uintp(left + ((right - left) & -goes_right))] = sample
         left += 1 - goes_right
         right += goes_right

@@ -90,7 +90,8 @@ def _check_format(stored: Mapping[str, NDArray[Any]]) -> None:
 def _typed(stored: Mapping[str, NDArray[Any]], name: str) -> NDArray[Any]:
     _require(name in stored, name)
     array = np.asarray(stored[name])
-    _require((array.dtype, array.ndim) == _TYPES_AND_DIMENSIONS[name], name)
+    dtype, n_dimensions = _TYPES_AND_DIMENSIONS[name]
+    _require(array.dtype == dtype and array.ndim == n_dimensions, name)
     # A read-only or strided array is another type to numba, and would be compiled for afresh.
     return np.require(array, requirements=["C", "W", "A"])
 

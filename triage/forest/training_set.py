@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from triage.forest.arrays import Bools, UInt16s, UInt32s
+from triage.forest.arrays import Bools, Int64s, UInt16s, UInt32s
 from triage.forest.binning import MAX_FEATURES, Binning
+
+RARE_GROUPS = 20  # A category is rare if fewer groups than this have it.
 
 MAX_CLASSES = 2**15
 MAX_ROWS = 2**26  # A bag's total weight has to fit 31 bits.
@@ -20,6 +22,7 @@ class TrainingSet:
     binning: Binning
     levels: UInt16s  # (n_features, n_rows)
     has_missing: Bools  # (n_features,)
+    is_rare: Bools  # For each level, laid out as `Binning.floors`; only categories can be
     classes: NDArray[Any]
     labels: UInt16s  # (n_rows,): indices into `classes`
     group_names: NDArray[Any]
@@ -48,6 +51,7 @@ class TrainingSet:
             binning=binning,
             levels=levels,
             has_missing=levels.min(axis=1) == 0,
+            is_rare=_rare_levels(binning, levels, group_indices),
             classes=classes,
             labels=labels.astype(np.uint16),
             group_names=group_names,
@@ -75,6 +79,18 @@ class TrainingSet:
                 for name in ("levels", "classes", "labels", "groups")
             )
         )
+
+
+def _rare_levels(binning: Binning, levels: UInt16s, groups: Int64s) -> Bools:
+    is_rare = np.zeros(len(binning.floors), np.bool_)
+    for feature in np.flatnonzero(binning.categorical):
+        pairs = np.sort(groups << 16 | levels[feature])
+        distinct = pairs[np.diff(pairs, prepend=-1) > 0]
+        n_groups = np.bincount(distinct & 0xFFFF)[1:]  # Level 0 has no rate of its own.
+        is_rare[binning.offsets[feature] + 1 : binning.offsets[feature + 1]] = (
+            n_groups < RARE_GROUPS
+        )
+    return is_rare
 
 
 def _check_shapes(shape: tuple[int, ...], **per_row: ArrayLike | None) -> None:

@@ -31,4 +31,5 @@ def to_probabilities(share_sums: Int32s | Int64s, n_trees: int | Int32s) -> Floa
     """Sums of `Tree.shares` as (n_rows, n_classes) probabilities; NaN for a row with no trees."""
     total = np.reshape(n_trees, (-1, 1)) * np.int64(CERTAIN)
     with np.errstate(invalid="ignore"):
-        return np.hstack([total - share_sums.sum(axis=1, keepdims=True), share_sums]) / total
+        shares = np.hstack([total - share_sums.sum(axis=1, keepdims=True), share_sums])
+        return np.asarray(shares / total, np.float64)
