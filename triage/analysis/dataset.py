@@ -17,6 +17,9 @@ from triage.stats.arrays import compact
 if TYPE_CHECKING:
     from triage.store import Store
 
+# The settings that change the numbers. Tolerances only judge them.
+LABEL_SETTINGS = ("wont_fix_is_noise", "verdicts", "aliases")
+
 # What `prepare` and the rule statistics read.
 COLUMNS = (
     "row_id",

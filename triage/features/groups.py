@@ -9,39 +9,68 @@ from triage.stats.arrays import Bools, Ints, combine, compact
 CONTENT = ["repo", "tool", "rule", "file_type", "diff_lines", "message_hash", "created_at"]
 # Diff sizes that take only a few values, as rounded ones do, say nothing about pull requests.
 MAX_MEAN_PR, MIN_GUESSED_PRS = 50, 20
+BEYOND_CHANCE = 3
 
 
 def assign_groups(findings: pd.DataFrame) -> Ints:
     """Number each finding's pull request, else its file, else itself.
 
-    The numbers follow from what the findings say, never from the order of the rows.
+    A pull request that the table does not name but gives away counts as well. The numbers follow
+    from what the findings say, never from the order of the rows.
     """
     repo, pr, path = codes_of(findings["repo"]), _pr_codes(findings), codes_of(findings["path"])
+    guess, certain = _guess_pull_requests(findings, repo, pr)
+    guess *= certain | (path == 0)
     alone = np.zeros(len(findings), dtype=np.int64)
-    loose = (pr == 0) & (path == 0)
+    loose = (pr == 0) & (guess == 0) & (path == 0)
     alone[np.flatnonzero(loose)[content_order(findings[loose])]] = np.arange(1, loose.sum() + 1)
-    groups = combine(repo, pr, np.where(pr == 0, path, 0), alone)
+    groups = combine(repo, pr, guess, path * ((pr == 0) & (guess == 0)), alone)
     return compact(_join_repeats(findings, groups, combine(repo, path), path > 0))[0]
 
 
-def likely_pull_requests(findings: pd.DataFrame) -> Ints:
-    """A second grouping, which intervals must allow for as well as `group`.
+def other_groupings(prepared: pd.DataFrame) -> tuple[Ints, Ints]:
+    """Two more ways in which findings may share their fate, which intervals must allow for.
 
-    It is each finding's own pull request, even where a repeat joined an earlier one. Findings
-    that name none, but agree in repository, day and diff size, probably came from the same one.
+    Both are each finding's own pull request, even where a repeat joined an earlier one. Without
+    one, the first takes the likely pull request and the second the file.
     """
-    repo, pr = codes_of(findings["repo"]), _pr_codes(findings)
-    size = codes_of(findings["diff_lines"])
-    unnamed = (pr == 0) & (size > 0)
+    repo, pr = codes_of(prepared["repo"]), _pr_codes(prepared)
+    if pr.all():
+        prs = combine(repo, pr)
+        return prs, prs
+
+    def falling_back_on(codes: Ints) -> Ints:
+        return combine(
+            repo, pr, codes, ((pr == 0) & (codes == 0)) * (prepared["group"].to_numpy() + 1)
+        )
+
+    files = codes_of(prepared["path"]) * (pr == 0)
+    return falling_back_on(_guess_pull_requests(prepared, repo, pr)[0]), falling_back_on(files)
+
+
+def _guess_pull_requests(findings: pd.DataFrame, repo: Ints, pr: Ints) -> tuple[Ints, bool]:
+    """Findings that agree in repository, day and diff size probably share a pull request.
+
+    Gives 0 where there is no guess, and whether days and sizes go together far beyond chance.
+    """
     guess = np.zeros(len(findings), dtype=np.int64)
-    if unnamed.any():
-        day = codes_of(findings["created_at"].dt.floor("D"))
-        candidates = combine(repo[unnamed], day[unnamed], size[unnamed])
-        sizes = np.bincount(candidates)
-        if sizes.mean() <= MAX_MEAN_PR and sizes.sum() ** 2 >= MIN_GUESSED_PRS * (sizes**2).sum():
-            guess[unnamed] = candidates + 1
-    fallback = np.where((pr == 0) & (guess == 0), findings["group"].to_numpy() + 1, 0)
-    return combine(repo, pr, guess, fallback)
+    rows = (pr == 0) & findings["diff_lines"].notna().to_numpy()
+    if not rows.any():
+        return guess, False
+    size = combine(repo[rows], codes_of(findings["diff_lines"][rows]))
+    day = codes_of(findings["created_at"][rows].dt.floor("D"))
+    candidates = combine(size, day)
+    counts = np.bincount(candidates)
+    if counts.mean() > MAX_MEAN_PR or counts.sum() ** 2 < MIN_GUESSED_PRS * (counts**2).sum():
+        return guess, False
+    guess[rows] = candidates + 1
+    by_chance = _chance_of_a_match(size) * _chance_of_a_match(day)
+    return guess, counts.mean() >= 2 and _chance_of_a_match(candidates) > BEYOND_CHANCE * by_chance
+
+
+def _chance_of_a_match(codes: Ints) -> float:
+    counts = np.bincount(codes)
+    return float(counts @ (counts - 1)) / (len(codes) * (len(codes) - 1))
 
 
 def ungrouped(findings: pd.DataFrame) -> Bools:

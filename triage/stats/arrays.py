@@ -47,3 +47,10 @@ def top_of_each(owners: Ints, scores: Floats, limit: int = 1) -> Ints:
     ordered = owners[order]
     rank = np.arange(len(order)) - np.searchsorted(ordered, ordered)
     return order[rank < limit].astype(np.int64, copy=False)
+
+
+def of_each(codes: Ints, values: Ints) -> Ints:
+    """For each code, the value of one of its rows: the value, if they all agree."""
+    common = np.zeros(codes.max(initial=-1) + 1, dtype=np.int64)
+    common[codes] = values
+    return common

@@ -13,21 +13,66 @@ import numpy as np
 
 from triage.stats.arrays import Floats, Ints, compact, divide, totals
 from triage.stats.bootstrap import GroupBootstrap, standard_error
-from triage.stats.interval import Interval
+from triage.stats.interval import Interval, intervals
 from triage.stats.significance import t_quantile
+
+# Importance is the square of an effect, so its variance grows with its true size, and an estimate
+# that falls short has too small an error as well. The upper end allows for that, as Wilson's does
+# for a rate. The forest shrinks weak effects, so only a part of the textbook slope applies.
+FEATURE_SLOPE, CATEGORY_SLOPE = 0.3, 0.1
+# Which of two features that say the same thing gets the credit is partly luck: this much of
+# their sum. All three figures were set on pilot simulations; see docs/methods.md.
+LUCK_OF_CREDIT = 0.2
+
+
+def feature_importances(
+    bootstrap: GroupBootstrap,
+    contributions: Sequence[Floats],
+    y: Floats,
+    p: Floats,
+    shuffled: Sequence[Floats],
+) -> list[Interval]:
+    """The mean of each feature's per-row contributions, which are NaN for rows never left out."""
+    scored = np.isfinite(p)
+    residual = np.nan_to_num(y - p)
+    shifts = np.nan_to_num([p - q for q in shuffled])
+    estimate = divide([np.nansum(values) for values in contributions], scored.sum())
+    error = np.array(
+        [
+            standard_error(bootstrap.ratio(np.nan_to_num(values) + 2 * shift * residual, scored))
+            for values, shift in zip(contributions, shifts, strict=True)
+        ]
+    )
+    error = np.hypot(error, LUCK_OF_CREDIT * _contested(estimate, shifts))
+    slope = FEATURE_SLOPE * 8 * divide(residual @ residual, scored.sum() ** 2)
+    return intervals(estimate, *_bounds(estimate, error, slope, bootstrap.effective_groups))
 
 
 def feature_importance(
     bootstrap: GroupBootstrap, contributions: Floats, y: Floats, p: Floats, q: Floats
 ) -> Interval:
-    """The mean of per-row contributions, which are NaN for rows that no tree left out."""
-    scored = np.isfinite(contributions)
-    measured = np.where(scored, contributions, 0.0)
-    learned = np.where(scored, 2 * (p - q) * (y - p), 0.0)
-    estimate = float(bootstrap.ratio(measured, scored)[0])
-    error = standard_error(bootstrap.ratio(measured + learned, scored))
-    reach = float(t_quantile(bootstrap.effective_groups - 1) * error)
-    return Interval.of(estimate, estimate - reach, estimate + reach)
+    """For a set of features shuffled together, which has no rival for the credit."""
+    return feature_importances(bootstrap, [contributions], y, p, [q])[0]
+
+
+def _contested(estimate: Floats, shifts: Floats) -> Floats:
+    """The most importance that each feature shares with one that moves predictions alike."""
+    products = shifts @ shifts.T
+    lengths = np.sqrt(products.diagonal())
+    alike = np.nan_to_num(divide(products, np.outer(lengths, lengths))).clip(0) ** 2
+    np.fill_diagonal(alike, 0)
+    credit = estimate.clip(0)
+    return np.asarray((alike * np.add.outer(credit, credit)).max(axis=1))
+
+
+def _bounds(
+    estimate: Floats, error: Floats, slope: Floats, groups: Floats | float
+) -> tuple[Floats, Floats]:
+    """The upper end solves (high − estimate)² = t²·(error² + slope·(high − estimate))."""
+    t = t_quantile(groups - 1)
+    lift = t**2 * slope / 2
+    high = estimate + lift + np.hypot(lift, t * error)
+    return np.maximum(estimate - t * error, -1), np.minimum(high, 1)
 
 
 @dataclass(frozen=True)
@@ -35,13 +80,15 @@ class CategoryImportance:
     """One element a category."""
 
     estimate: Floats
-    error: Floats
+    low: Floats
+    high: Floats
     shift: Floats  # How far knowing the category moves the probability.
 
 
 def category_importance(
     bootstraps: Sequence[GroupBootstrap],
     categories: tuple[Ints, int],
+    groups: Floats,
     weights: Floats,
     y: Floats,
     p: Floats,
@@ -49,7 +96,8 @@ def category_importance(
 ) -> CategoryImportance:
     """How much worse each category's rows are predicted when the category is shuffled.
 
-    `categories` holds the codes and their number. The error is the largest of any bootstrap's.
+    `categories` holds the codes and their number, and `groups` each one's effective groups.
+    The widest bootstrap counts.
     """
     codes, size = categories
     n = totals(codes, weights, size)
@@ -71,8 +119,12 @@ def category_importance(
     ]
     # Labels that happen to be all alike show no spread, though the next ones could.
     rate = (mean(y) * n + 2) / (n + 4)
-    floor = np.sqrt(divide(4 * rate * (1 - rate) * mean((q - p) ** 2), n))
-    return CategoryImportance(mean(gain), np.maximum(np.max(errors, axis=0), floor), shift)
+    slope = divide(4 * rate * (1 - rate), n)
+    error = np.maximum(np.max(errors, axis=0), np.sqrt(slope * mean((q - p) ** 2)))
+    estimate = mean(gain)
+    return CategoryImportance(
+        estimate, *_bounds(estimate, error, CATEGORY_SLOPE * slope, groups), shift
+    )
 
 
 def within_categories(

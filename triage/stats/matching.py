@@ -31,6 +31,10 @@ class Leaves:
         visited = np.concatenate(leaves).astype(np.int64)
         return cls(np.concatenate(rows).astype(np.int64), combine(tree, visited))
 
+    def split_by(self, strata: Ints) -> "Leaves":
+        """Keep rows of different strata apart."""
+        return Leaves(self.rows, combine(self.leaves, strata[self.rows]))
+
 
 @dataclass(frozen=True)
 class Excess:

@@ -21,6 +21,7 @@ MIN_SHARE_DIFFERENCE = 0.2
 class Context:
     comparable: Bools
     worse: Bools
+    in_noisy_place: Bools  # Confounded, and made to look worse.
     flags: dict[int, Flag]  # `confounded` or `no_comparison`, by rule.
 
 
@@ -42,10 +43,12 @@ def compare_with_context(
     judged = tallies.judged
     worse &= ((judged.unknown == 0) & (judged.sample == 0)) | (judged.low > expected)
 
-    flags = _confounded(evidence, tallies, locations, excess)
+    others = _others(evidence, tallies)
+    flags = _confounded(tallies, others, locations, excess)
+    confounded = np.isin(np.arange(len(excess)), list(flags)) & comparable
     for rule, cell in strongholds.items():
         flags[rule] = _no_comparison(locations, rule, cell)
-    return Context(comparable, worse, flags)
+    return Context(comparable, worse, confounded & (tallies.rate.estimate > others.estimate), flags)
 
 
 def _others(evidence: Evidence, tallies: Tallies) -> Rates:
@@ -59,11 +62,12 @@ def _others(evidence: Evidence, tallies: Tallies) -> Rates:
 
 
 def _confounded(
-    evidence: Evidence, tallies: Tallies, locations: Locations, excess: Floats
+    tallies: Tallies, others: Rates, locations: Locations, excess: Floats
 ) -> dict[int, Flag]:
-    own, others, cells = tallies.rate, _others(evidence, tallies), locations.cells
+    own, cells = tallies.rate, locations.cells
     gap = own.estimate - others.estimate
-    stands_out = discoveries(p_value(difference_score(own, others), own.groups - 1))
+    p_values = p_value(difference_score(own, others), own.groups - 1)
+    stands_out = discoveries(np.where(tallies.small, np.nan, p_values))
     # Without a model there is no excess, and the place's own test below decides alone.
     suspect = stands_out & ~(divide(excess, gap) > 0.5)
 

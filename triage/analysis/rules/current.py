@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from triage.analysis.dataset import fingerprint, load_dataset
+from triage.analysis.dataset import LABEL_SETTINGS, fingerprint, load_dataset
 from triage.analysis.rules.results import POOLINGS, Effects, Pooling, RuleTable
 from triage.analysis.rules.table import rule_tables
 from triage.analysis.runs import latest_run_and_effects
@@ -14,9 +14,6 @@ from triage.analysis.wording import counted, day_in_words
 from triage.config import AnalysisSettings
 from triage.findings import Window
 from triage.store import DamagedData, Store
-
-# Tolerances only judge the numbers. These change them.
-SETTINGS_THAT_MATTER = ("wont_fix_is_noise", "verdicts", "aliases")
 
 
 @dataclass(frozen=True)
@@ -77,7 +74,7 @@ def _difference(run: RunSummary, window: Window, settings: AnalysisSettings) -> 
         return "on another period"
     if set(run.window.repos) != set(window.repos):
         return "on other repositories"
-    for name in SETTINGS_THAT_MATTER:
+    for name in LABEL_SETTINGS:
         if getattr(run.analysis, name) != getattr(settings, name):
             return f"with another `{name}` setting"
     return None

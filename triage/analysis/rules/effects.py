@@ -8,7 +8,8 @@ import pandas as pd
 
 from triage.analysis.dataset import fingerprint
 from triage.analysis.rules.evidence import MIN_LABELS, Evidence, Rules
-from triage.analysis.rules.excess import similar_places
+from triage.analysis.rules.excess import crowded_places, similar_places
+from triage.analysis.rules.locations import divide_into_places
 from triage.analysis.rules.results import (
     POOLINGS,
     Effects,
@@ -17,7 +18,7 @@ from triage.analysis.rules.results import (
     RuleEffect,
 )
 from triage.config import TrainSettings
-from triage.stats.arrays import Bools, Floats, top_of_each
+from triage.stats.arrays import Bools, Floats, of_each, top_of_each
 from triage.stats.bootstrap import GroupBootstrap
 from triage.stats.importance import category_importance, within_categories
 from triage.stats.interval import Interval, intervals
@@ -56,15 +57,16 @@ class _Estimator:
             for groups in evidence.groupings
         ]
         # A tool that only ever hears "real" would make every neighbour look bad.
-        self.visits = similar_places(labelled[evidence.rated], settings)
+        rated = labelled[evidence.rated]
+        self.visits = similar_places(rated, settings)
+        self.divisions = divide_into_places(rated)
 
     def effects(self, pooling: Pooling) -> list[RuleEffect]:
         rules = self.evidence.rules(pooling)
         weights = self.evidence.capped_weights(rules, self.evidence.rated)
         rate = self.evidence.rates(rules.codes, len(rules), weights)
-        reach = t_quantile(rate.groups - 1)
-        importance, direction = self._importance(rules, weights, reach, pooling)
-        features = self._features(rules, weights, reach)
+        importance, direction = self._importance(rules, weights, rate.groups, pooling)
+        features = self._features(rules, weights, t_quantile(rate.groups - 1))
         excess = self._excess(rules, weights)
         excess_intervals = intervals(excess.estimate, excess.low, excess.high)
         expected = np.clip(rate.estimate - excess.estimate, 0, 1)
@@ -82,30 +84,31 @@ class _Estimator:
         ]
 
     def _importance(
-        self, rules: Rules, weights: Floats, reach: Floats, pooling: Pooling
+        self, rules: Rules, weights: Floats, groups: Floats, pooling: Pooling
     ) -> tuple[list[Interval], list[Direction]]:
         p, q = self.oob.probability, self.oob.without_rule[pooling]
         found = category_importance(
             self.bootstraps,
             (rules.codes, len(rules)),
+            groups,
             weights * np.isfinite(p),
             self.evidence.y,
             np.nan_to_num(p),
             np.nan_to_num(q),
         )
-        low, high = found.estimate - reach * found.error, found.estimate + reach * found.error
         directions: list[Direction] = [
             ("noisier" if shift > 0 else "more_reliable") if matters else None
-            for shift, matters in zip(found.shift, low > 0, strict=True)
+            for shift, matters in zip(found.shift, found.low > 0, strict=True)
         ]
-        return intervals(found.estimate, low.clip(-1), high.clip(None, 1)), directions
+        return intervals(found.estimate, found.low, found.high), directions
 
     def _excess(self, rules: Rules, weights: Floats) -> Excess:
         rated = self.evidence.rated
         blocks = [bootstrap.blocks[rated] for bootstrap in self.bootstraps]
         categories = rules.codes[rated], len(rules)
         y = self.evidence.y[rated]
-        return excess_over_leaves(self.visits, categories, y, weights[rated], blocks)
+        visits = self.visits.split_by(crowded_places(self.divisions, *categories, weights[rated]))
+        return excess_over_leaves(visits, categories, y, weights[rated], blocks)
 
     def _features(
         self, rules: Rules, weights: Floats, reach: Floats
@@ -138,9 +141,7 @@ class _Estimator:
         if feature not in self.evidence.frame:
             return np.ones(len(rules), dtype=bool)
         values = pd.factorize(self.evidence.frame[feature])[0]
-        one_value = np.zeros(len(rules), dtype=np.int64)
-        one_value[rules.codes] = values
-        return rules.count(values != one_value[rules.codes]) > 0
+        return rules.count(values != of_each(rules.codes, values)[rules.codes]) > 0
 
 
 def _known(value: float) -> float | None:

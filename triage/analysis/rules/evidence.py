@@ -8,14 +8,14 @@ import pandas as pd
 
 from triage.analysis.rules.results import Pooling, RuleName
 from triage.features.codes import names_and_codes
-from triage.features.groups import likely_pull_requests
+from triage.features.groups import other_groupings
 from triage.findings import Basis
-from triage.stats.arrays import Bools, Floats, Ints, combine, compact, totals
+from triage.stats.arrays import Bools, Floats, Ints, combine, compact, divide, of_each, totals
 from triage.stats.rates import Rates, grouped_rates
 
 MIN_LABELS = 30
 MIN_GROUPS = 10
-GROUP_CAP = 50
+GROUP_CAP, TIGHT_CAP = 50, 10
 
 
 @dataclass(frozen=True)
@@ -72,14 +72,21 @@ class Evidence:
         return self.labelled & two_sided[self._tool]
 
     @cached_property
+    def _other_groupings(self) -> tuple[Ints, Ints]:
+        return other_groupings(self.frame)
+
+    @property
+    def pull_request(self) -> Ints:
+        return self._other_groupings[0]
+
+    @cached_property
     def groupings(self) -> list[Ints]:
-        """The groups, and the pull requests too where they divide the findings differently."""
-        prs = likely_pull_requests(self.frame)
-        pr_of_group = np.zeros(self.group.max(initial=0) + 1, dtype=np.int64)
-        pr_of_group[self.group] = prs
-        nested = np.array_equal(pr_of_group[self.group], prs)
-        same = nested and np.count_nonzero(np.bincount(self.group)) == prs.max(initial=-1) + 1
-        return [self.group] if same else [self.group, prs]
+        """The groups, and any other grouping that joins findings which those keep apart."""
+        groupings = [self.group]
+        for other in self._other_groupings:
+            if not any(np.array_equal(of_each(other, kept)[other], kept) for kept in groupings):
+                groupings.append(other)
+        return groupings
 
     def rates(self, keys: Ints, size: int, weights: Floats, y: Floats | None = None) -> Rates:
         """The rate under each key, over the findings that have a weight."""
@@ -88,15 +95,26 @@ class Evidence:
         groupings = [groups[rows] for groups in self.groupings]
         return grouped_rates(keys[rows], size, groupings, outcome[rows], weights[rows])
 
+    def caps(self, rules: Rules, rows: Bools) -> tuple[Floats, Floats]:
+        """Weights for the rows, and for each rule the most that one group counts for.
+
+        A giant group would leave its rule too few effective groups to judge. So it counts as 50
+        findings, or as 10 if that is what it takes and the rule has enough labels besides.
+        """
+        weights, caps = rows.astype(float), np.full(len(rules), np.inf)
+        cells = combine(self.group, rules.codes)
+        owner, sizes = of_each(cells, rules.codes), np.bincount(cells, weights)
+
+        def under(cap: float | Floats) -> tuple[Floats, Floats]:
+            capped = np.minimum(sizes, cap)
+            labels = totals(owner, capped, len(rules))
+            return labels, divide(labels**2, totals(owner, capped**2, len(rules)))
+
+        caps[under(np.inf)[1] < MIN_GROUPS] = GROUP_CAP
+        labels, groups = under(TIGHT_CAP)
+        rescued = (labels >= MIN_LABELS) & (groups >= MIN_GROUPS)
+        caps[rescued & (under(caps[owner])[1] < MIN_GROUPS)] = TIGHT_CAP
+        return weights * np.minimum(caps[owner] / np.maximum(sizes, 1), 1)[cells], caps
+
     def capped_weights(self, rules: Rules, rows: Bools) -> Floats:
-        """1 for each of the rows, or less in a giant group that leaves its rule few groups."""
-        weights = rows.astype(float)
-        candidates = rows & (np.bincount(self.group, rows)[self.group] > GROUP_CAP)
-        if not candidates.any():
-            return weights
-        cells = combine(rules.codes, self.group)
-        sizes = np.bincount(cells, weights)[cells]
-        few = rules.sum(weights) ** 2 < MIN_GROUPS * rules.sum(weights * sizes)
-        giant = rows & few[rules.codes] & (sizes > GROUP_CAP)
-        weights[giant] = GROUP_CAP / sizes[giant]
-        return weights
+        return self.caps(rules, rows)[0]

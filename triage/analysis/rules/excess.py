@@ -3,16 +3,18 @@
 import numpy as np
 import pandas as pd
 
+from triage.analysis.rules.locations import Division
 from triage.config import TrainSettings
 from triage.features.codes import codes_of
 from triage.forest import Ensemble, TrainingSet
-from triage.stats.arrays import compact
+from triage.stats.arrays import Floats, Ints, combine, compact, divide, totals
 from triage.stats.matching import Leaves
 
 PLACES = ("repo", "top_directory", "directory", "file_type", "path_kind")
 MIN_LEAF = 12
 # Trees only average out which rows meet in a leaf, and many rows do that as well.
 MIN_TREES, MAX_TREES, ROW_BUDGET = 16, 64, 1_000_000
+CROWDING, MIN_CROWD = 0.15, 15
 
 
 def similar_places(labelled: pd.DataFrame, settings: TrainSettings) -> Leaves:
@@ -32,3 +34,21 @@ def similar_places(labelled: pd.DataFrame, settings: TrainSettings) -> Leaves:
     )
     trees = int(np.clip(ROW_BUDGET / len(X), MIN_TREES, MAX_TREES))
     return Leaves.gather(forest.grow_to(trees).oob_leaves())
+
+
+def crowded_places(divisions: list[Division], rules: Ints, size: int, weights: Floats) -> Ints:
+    """Strata that set apart each place where one rule has a much larger share than elsewhere.
+
+    Such a rule makes the place's rate its own. The forest would put that place in one leaf with
+    others that are as noisy for other reasons, and so excuse the rule.
+    """
+    by_rule = totals(rules, weights, size)
+    strata = []
+    for division in divisions:
+        cell, keys = compact(division.codes * size + rules)
+        place, rule = np.divmod(keys, size)
+        own, everyone = np.bincount(cell, weights), np.bincount(division.codes, weights)[place]
+        surplus = own / everyone - divide(by_rule[rule] - own, weights.sum() - everyone)
+        crowded = place[(surplus >= CROWDING) & (own >= MIN_CROWD)]
+        strata.append((division.codes + 1) * np.isin(division.codes, crowded))
+    return combine(*strata)

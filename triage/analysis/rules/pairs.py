@@ -11,7 +11,7 @@ from triage.analysis.rules.evidence import Evidence, Rules
 from triage.analysis.rules.results import CorrelatedPair, Flag, Remainder, RuleName
 from triage.analysis.wording import counted, percent
 from triage.features.codes import codes_of
-from triage.stats.arrays import Bools, Floats, Ints, combine, divide, top_of_each
+from triage.stats.arrays import Bools, Floats, Ints, combine, divide, of_each, top_of_each
 
 LEVEL = 0.01  # The chance of any false pair, were all rules independent.
 MIN_SHARED = 5
@@ -44,8 +44,8 @@ def _lines(repo: Ints, pr: Ints, path: Ints, line: Ints) -> Spots:
     rows = (path > 0) & (line > 0)
     files = combine(repo[rows], pr[rows], path[rows])
     codes = combine(files, line[rows])
-    stratum = _of_each(codes, files)
-    numbers = np.bincount(_of_each(codes, line[rows])) / max(len(stratum), 1)
+    stratum = of_each(codes, files)
+    numbers = np.bincount(of_each(codes, line[rows])) / max(len(stratum), 1)
     chance = np.full(files.max(initial=0) + 1, numbers @ numbers)
     return Spots("lines", rows, codes, stratum, chance)
 
@@ -54,17 +54,10 @@ def _pull_requests(repo: Ints, pr: Ints) -> Spots:
     """Chance is even among the PRs of one repository that have about as many findings."""
     rows = pr > 0
     codes = combine(repo[rows], pr[rows])
-    repos = _of_each(codes, repo[rows])
+    repos = of_each(codes, repo[rows])
     repos = np.where(np.bincount(repos)[repos] >= MIN_REPO_PRS, repos, 0)
     stratum = combine(repos, (2 * np.log2(np.bincount(codes))).astype(np.int64))
     return Spots("prs", rows, codes, stratum, 1 / np.bincount(stratum))
-
-
-def _of_each(codes: Ints, values: Ints) -> Ints:
-    """The value that each code's rows have in common."""
-    common = np.zeros(codes.max(initial=-1) + 1, dtype=np.int64)
-    common[codes] = values
-    return common
 
 
 def correlated_pairs(

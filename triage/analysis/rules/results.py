@@ -81,7 +81,7 @@ class RuleStats(Result):
     # What the advice rests on: `fp_rate` where most findings have a verdict, else a random
     # sample's rate, else the range that holds whatever the rest turn out to be (no estimate).
     judged_rate: Interval
-    capped: bool  # A giant group counts as 50 findings in the rates; `advice_text` says so.
+    capped: bool  # A giant group counts for fewer findings in the rates; `advice_text` says so.
     dismissed_share: Interval
     addressed_share: Interval | None  # Stands in for the rate where all verdicts are one-sided.
     importance: Interval

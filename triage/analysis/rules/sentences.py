@@ -1,7 +1,8 @@
 """Advice, and the flags about labels, in words for a reviewer with no statistics."""
 
 from triage.analysis.rules.advice import Decisions, labels_to_leave_small
-from triage.analysis.rules.evidence import GROUP_CAP, MIN_LABELS
+from triage.analysis.rules.context import Context
+from triage.analysis.rules.evidence import MIN_LABELS
 from triage.analysis.rules.results import Flag, Price
 from triage.analysis.rules.tallies import ENOUGH_VERDICTS, Tallies
 from triage.analysis.wording import counted, percent
@@ -10,7 +11,8 @@ from triage.analysis.wording import counted, percent
 class Sentences:
     """Each method takes a rule's index."""
 
-    def __init__(self, tallies: Tallies, decisions: Decisions) -> None:
+    def __init__(self, tallies: Tallies, decisions: Decisions, context: Context) -> None:
+        self.context = context
         self.tallies = tallies
         self.judged = tallies.judged
         self.decisions = decisions
@@ -22,12 +24,16 @@ class Sentences:
             flags.append(Flag(kind="small_sample", text=self._small_sample(rule)))
         if text := self._weak_labels(rule):
             flags.append(Flag(kind="weak_labels", text=text))
+        if flag := self.context.flags.get(rule):
+            flags.append(flag)
         return flags
 
     def advice(self, rule: int) -> str:
         parts = [self._recommendation(rule)]
         if price := self.decisions.prices.get(rule):
-            parts.append(_price(price))
+            parts.append(_price(price, " there" if rule in self.decisions.restrictions else ""))
+        if self.decisions.advice[rule] == "fix_or_disable" and self.context.in_noisy_place[rule]:
+            parts.append("Other rules do badly where it fires too, so look at that place first.")
         if self.decisions.mostly_wont_fix[rule]:
             share = percent(self.tallies.wont_fix[rule] / self.tallies.verdicts[rule])
             parts.append(
@@ -37,7 +43,7 @@ class Sentences:
         if self.tallies.capped[rule]:
             parts.append(
                 "A few huge pull requests or files hold most of its labels, "
-                f"so each counts as {GROUP_CAP} findings in its rate."
+                f"so each counts as {self.tallies.caps[rule]:.0f} findings in its rate."
             )
         return " ".join(parts)
 
@@ -77,6 +83,8 @@ class Sentences:
         waiting = self.tallies.findings[rule] - self.tallies.verdicts[rule]
         if not waiting:
             return "Wait for more of its findings, and label them, before deciding."
+        if waiting < self.fewest_labels[rule]:
+            return "Label all of its findings, and wait for more, before deciding."
         if waiting <= needed:
             return f"Label its {counted(waiting, 'finding')} without a verdict before deciding."
         return f"Label about {needed:,} more, drawn at random by `triage queue`, before deciding."
@@ -142,10 +150,10 @@ class Sentences:
         return None
 
 
-def _price(price: Price) -> str:
+def _price(price: Price, where: str) -> str:
     about = "about " if price.projected else ""
     return (
-        f"Turning it off would have removed {about}"
+        f"Turning it off{where} would have removed {about}"
         f"{counted(price.false_positives_removed, 'false positive')} and lost {about}"
         f"{counted(price.real_findings_lost, 'real finding')}."
     )

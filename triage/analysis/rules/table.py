@@ -67,7 +67,7 @@ class _Tabulator:
         context = compare_with_context(evidence, tallies, locations, effects)
         tolerance = tolerances(evidence, rules, self.settings)
         decisions = decide(evidence, rules, tallies, locations, tolerance)
-        sentences = Sentences(tallies, decisions)
+        sentences = Sentences(tallies, decisions, context)
         changes = rate_changes(evidence, rules, tallies, self.calendar.steps)
         trend = trends(evidence, rules, tallies.weights, self.calendar.periods)
         places = locations.place_rates()
@@ -101,8 +101,7 @@ class _Tabulator:
                 excess=compared.excess if compared else UNKNOWN,
                 expected_rate=compared.expected_rate if compared else None,
                 worse_than_context=bool(context.worse[rule]),
-                flags=sentences.flags(rule)
-                + ([context.flags[rule]] if rule in context.flags else []),
+                flags=sentences.flags(rule),
                 advice=decisions.advice[rule],
                 advice_text=sentences.advice(rule),
                 tolerance=float(tolerance[rule]),

@@ -49,6 +49,7 @@ class Tallies:
     one_sided: Bools  # Its verdicts all come from signals that can only say "real".
     small: Bools
     capped: Bools
+    caps: Floats
     weights: Floats  # For each finding: its weight in `rate`.
     rate: Rates
     groups: Floats
@@ -81,7 +82,7 @@ def tally(evidence: Evidence, rules: Rules, samples: Survey) -> Tallies:
 
     labelled, rated = rules.count(evidence.labelled), rules.count(evidence.rated)
     one_sided = (labelled > 0) & (rated == 0)
-    weights = evidence.capped_weights(rules, evidence.rated)
+    weights, caps = evidence.caps(rules, evidence.rated)
     rate = rates(weights)
     dismissed = rate
     if evidence.wont_fix.any():
@@ -105,6 +106,7 @@ def tally(evidence: Evidence, rules: Rules, samples: Survey) -> Tallies:
         one_sided=one_sided,
         small=(rules.count(counted) < MIN_LABELS) | (counted_rate.groups.round(6) < MIN_GROUPS),
         capped=rules.sum(weights) < rated - 0.5,
+        caps=caps,
         weights=weights,
         rate=rate,
         groups=counted_rate.groups,

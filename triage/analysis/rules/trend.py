@@ -58,7 +58,7 @@ def _moments(evidence: Evidence, rules: Rules, weights: Floats, periods: Periods
     rows = np.flatnonzero((weights > 0) & (periods.codes >= 0))
     keys = rules.codes[rows] * len(periods.starts) + periods.codes[rows]
     size = len(rules) * len(periods.starts)
-    return group_moments(keys, size, evidence.groupings[-1][rows], evidence.y[rows], weights[rows])
+    return group_moments(keys, size, evidence.pull_request[rows], evidence.y[rows], weights[rows])
 
 
 def trends(
