@@ -10,10 +10,11 @@ from triage.ingest.json_records import json_records, objects_in
 from triage.ingest.opening import Content
 from triage.ingest.options import ReadOptions
 from triage.ingest.reader import Record
-from triage.ingest.refusal import Refusal, listed, quoted
-from triage.ingest.tables.headers import fields_in, is_header, no_header
+from triage.ingest.refusal import Refusal, Unrecognised, listed, quoted
+from triage.ingest.tables.headers import field_named, fields_in, is_header, no_header
 from triage.ingest.tables.table import CHUNK_ROWS, Chunk, Table, as_text, check_width
 
+TELLING_FIELDS = {"rule", "disposition", "path"}
 WRAPPERS = {"findings", "results", "issues", "alerts", "items", "records", "rows", "data", "value"}
 
 
@@ -30,7 +31,20 @@ def object_table(content: Content, first: Record, options: ReadOptions) -> Table
         raise no_header(names)
     if not names and wrapper is None:
         raise no_header(["{}"])
+    if wrapper is None and not options.column_map and not options.format:
+        refuse_look_alikes(names, is_lone=len(list(islice(records(), 2))) == 1)
     return table
+
+
+def refuse_look_alikes(names: list[str], *, is_lone: bool) -> None:
+    """Much JSON has a `type`, `body` or `description` and holds no findings."""
+    if "node_id" in names and "html_url" in names:
+        raise Unrecognised(
+            "this is from GitHub's API, but holds no review comments or code-scanning alerts. "
+            "Fetch pulls/comments or code-scanning/alerts, or run `triage sync`."
+        )
+    if is_lone and "message" not in names and not set(map(field_named, names)) & TELLING_FIELDS:
+        raise no_header(names)
 
 
 def wrapper_key(record: Record, options: ReadOptions) -> str | None:
