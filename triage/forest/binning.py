@@ -1,8 +1,8 @@
 """Turn each feature's values into small integer levels, once for the whole forest.
 
 Level 0 is a missing value or an unknown category. A numeric feature's other levels are ranges of
-its values, in order. A categorical feature's are its categories, which each tree then orders and
-merges into bins of its own (see `ordering`).
+its values, in order. A categorical feature's are its categories. Each tree then orders and merges
+the levels into bins of its own (see `ordering`).
 """
 
 from dataclasses import dataclass
@@ -14,6 +14,7 @@ from triage.forest.arrays import Bools, Floats, Int64s, UInt16s
 from triage.forest.compiling import kernel
 
 MAX_BINS = 64  # The bins that a node's rows touch fit one machine word.
+MAX_RANGES = 255
 MAX_CATEGORIES = 2**14 - 1  # Each costs a byte in every tree. Rarer ones count as unknown.
 MAX_FEATURES = 2**16 - 1
 
@@ -66,17 +67,17 @@ def _common_categories(categories: Floats, counts: Int64s) -> Floats:
 
 def _range_starts(values: Floats, counts: Int64s) -> Floats:
     """Cut halfway between neighbouring values; between all of them if there are few enough."""
-    n_ranges = MAX_BINS - 1
-    if len(values) <= n_ranges:
+    if len(values) <= MAX_RANGES:
         firsts = np.arange(1, len(values))
     else:
         # Plain quantiles would spend most ranges on one very common value. Give half the say to
         # the number of rows and half to the number of distinct values.
         position = np.cumsum(counts / counts.sum() + 1 / len(values)) / 2
-        lasts = np.searchsorted(position, np.arange(1, n_ranges) / n_ranges)
+        lasts = np.searchsorted(position, np.arange(1, MAX_RANGES) / MAX_RANGES)
         firsts = np.unique(np.minimum(lasts + 1, len(values) - 1))
     below, above = values[firsts - 1], values[firsts]
-    halfway = below / 2 + above / 2
+    with np.errstate(invalid="ignore"):  # There is no halfway between the two infinities.
+        halfway = below / 2 + above / 2
     return np.concatenate([[-np.inf], np.where(halfway > below, halfway, above)])
 
 

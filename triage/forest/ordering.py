@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from triage.forest.arrays import Bools, Int64s, UInt8s, UInt16s, UInt32s, int64
+from triage.forest.arrays import Bools, Floats, Int64s, UInt8s, UInt16s, UInt32s, int64
 from triage.forest.binning import MAX_BINS
 from triage.forest.compiling import helper, kernel
 from triage.forest.sampling import Bag, TreeSeeds
@@ -50,10 +50,9 @@ class LevelOrderer:
         binning = data.binning
         self._columns = _Columns(data.levels, binning.offsets, binning.categorical, data.is_rare)
 
-        # Numeric levels keep their order. A missing value that training never saw joins the middle.
-        self._plain = np.concatenate([np.arange(n) for n in binning.n_levels]).astype(np.uint8)
-        complete = ~binning.categorical & ~data.has_missing
-        self._plain[binning.offsets[:-1][complete]] = binning.n_levels[complete] // 2
+        self._positions = np.concatenate(
+            list(map(_numeric_positions, binning.n_levels, data.has_missing))
+        )
         self._incomplete = np.flatnonzero(~binning.categorical & data.has_missing).tolist()
 
         n_levels = binning.n_levels.max()
@@ -70,19 +69,28 @@ class LevelOrderer:
 
     def order(self, bag: Bag, seeds: TreeSeeds, bins: UInt8s) -> UInt8s:
         """Fill `bins` for the bag's rows, and return the bin of every level of every feature."""
-        data, bin_of_level = self._data, self._plain.copy()
+        data, offsets = self._data, self._data.binning.offsets
+        # Shifting the bins' edges from tree to tree lets the forest see finer than any one tree.
+        bin_of_level = (self._positions + seeds.edges / 2**32).astype(np.uint8)
         coins, turn = divmod(seeds.ordering, data.n_classes)
         for toss, feature in enumerate(self._incomplete):
             if (coins >> toss % 16) & 1:  # Missing values go to the high end, not the low one.
-                table = bin_of_level[
-                    data.binning.offsets[feature] : data.binning.offsets[feature + 1]
-                ]
-                table -= 1
-                table[0] = len(table) - 1
+                table = bin_of_level[offsets[feature] : offsets[feature + 1]]
+                table[1:] -= 1
+                table[0] = table[-1] + 1
         target = 1 if data.n_classes == 2 else turn  # With more classes, trees take one each.
         total = _tally_rows(bag, data.labels, data.groups, target, seeds.folds, self._buffers)
         _bin_rows(self._columns, bag.inside, total, self._buffers, bin_of_level, bins)
         return bin_of_level
+
+
+def _numeric_positions(n_levels: int, has_missing: bool) -> Floats:
+    """Each level's bin, as a fraction where several levels have to share one."""
+    spacing = 1 if n_levels <= MAX_BINS else (MAX_BINS - 2) / (n_levels - 2)
+    positions = 1 + (np.arange(n_levels) - 1) * float(spacing)
+    # A missing value that training never saw joins the middle range.
+    positions[0] = 0 if has_missing else positions[n_levels // 2]
+    return positions
 
 
 @kernel

@@ -11,6 +11,7 @@ from triage.forest.training_set import TrainingSet
 
 class TreeSeeds(NamedTuple):
     bag: int
+    edges: int
     ordering: int
     folds: int
     features: int

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from triage.errors import TriageError
-from triage.forest.binning import MAX_BINS, MAX_CATEGORIES, MAX_FEATURES, Binning
+from triage.forest.binning import MAX_BINS, MAX_CATEGORIES, MAX_FEATURES, MAX_RANGES, Binning
 from triage.forest.tree import CERTAIN, LEAF_THRESHOLD, MAX_TREES, Tree
 
 FORMAT = 1
@@ -100,7 +100,7 @@ def _check_binning(binning: Binning) -> None:
     _require(0 < binning.n_features <= MAX_FEATURES, "categorical")
     _require(binning.categorical.view(np.uint8).max() <= 1, "categorical")
     _require(_divides(binning.offsets, len(binning.floors), binning.n_features), "level_offsets")
-    most_levels = np.where(binning.categorical, MAX_CATEGORIES + 1, MAX_BINS)
+    most_levels = np.where(binning.categorical, MAX_CATEGORIES, MAX_RANGES) + 1
     _require((binning.n_levels <= most_levels).all(), "level_offsets")
     for floors in np.split(binning.floors, binning.offsets[1:-1]):
         _require(np.isnan(floors[0]) and not np.isnan(floors[1:]).any(), "floors")
