@@ -11,8 +11,11 @@ from triage.stats.arrays import Floats, Ints, combine
 NEARBY_LINES = 3  # Tools anchor the same point a line or two apart.
 MAX_LINE = 2**31
 COMPUTED_NUMBERS = (
-    *("findings_in_pr", "findings_in_file"),
-    *("agreeing_by_wording", "closest_wording", "summed_wording", "agreeing_by_place"),
+    "findings_in_pr",
+    "agreeing_by_wording",
+    "closest_wording",
+    "summed_wording",
+    "agreeing_by_place",
 )
 
 
@@ -31,7 +34,6 @@ def context_columns(findings: pd.DataFrame, messages: Texts) -> dict[str, Floats
     line = np.where(path > 0, findings["line"].to_numpy(float), np.nan)
     return {
         "findings_in_pr": np.where(pr > 0, np.bincount(pull)[pull], np.nan),
-        "findings_in_file": np.where(path > 0, np.bincount(file)[file], np.nan),
         "agreeing_by_wording": wording[:, 0],
         "closest_wording": wording[:, 1],
         "summed_wording": wording[:, 2],

@@ -7,12 +7,15 @@ import numpy as np
 import pandas as pd
 
 from triage.features.table import NAMED, PAIR, FeatureTable
-from triage.features.texts import TokenValues
+from triage.features.texts import Frequencies, TokenValues
 from triage.stats.arrays import Floats, Ints
+
+LENGTH = "message_length"
 
 # The feature that users see, for columns that do not go by their own name.
 FEATURE_OF = {
     PAIR: "rule",
+    LENGTH: "message",
     "agreeing_by_wording": "agreement_by_wording",
     "closest_wording": "agreement_by_wording",
     "summed_wording": "agreement_by_wording",
@@ -70,13 +73,25 @@ class Words(BaseColumn, frozen=True, tag="words"):
     pass
 
 
-Column = Category | Number | Words
+class Length(BaseColumn, frozen=True, tag="length"):
+    """A message's length against its rule's usual one, which on its own would restate the rule."""
+
+    usual: dict[str, float]
+    usual_overall: float
+
+    def encode(self, table: FeatureTable) -> Floats:
+        rules, lengths = table.plain[PAIR].cat, table.texts["message"].lengths()
+        usual = np.array([self.usual.get(rule, self.usual_overall) for rule in rules.categories])
+        return np.where(lengths > 0, lengths / usual[rules.codes.to_numpy()], 1.0)
+
+
+Column = Category | Number | Words | Length
 
 
 @dataclass(frozen=True)
 class Encoder:
     columns: list[Column]
-    rarities: dict[str, TokenValues]
+    frequencies: dict[str, Frequencies]
     coefficients: dict[str, TokenValues]
 
     @property

@@ -8,9 +8,18 @@ import pandas as pd
 from msgspec.structs import replace
 
 from triage.features.codes import codes_of, names_and_codes
-from triage.features.encoder import Category, Column, Encoder, Number, Words, as_numbers
+from triage.features.encoder import (
+    LENGTH,
+    Category,
+    Column,
+    Encoder,
+    Length,
+    Number,
+    Words,
+    as_numbers,
+)
 from triage.features.table import CATEGORIES, PAIR, FeatureTable
-from triage.features.text_score import FOLDS, fit_text_score
+from triage.features.text_score import FOLDS, MIN_LABELS_FOR_OWN_RATE, fit_text_score
 from triage.stats.arrays import Floats, Ints, compact
 
 # A directory met in one or two groups only names those groups, and lets trees learn them by heart.
@@ -46,19 +55,21 @@ def learn_encoder(
     columns = [_learn_column(name, examples) for name in table.plain]
     # Words in a message are credited only with what the rule does not explain.
     strata = {"message": codes_of(table.plain[PAIR]), "path": np.zeros(len(table), np.int64)}
+    folds = examples.folds(seed)
     coefficients, scores = {}, {}
     for name, texts in table.texts.items():
-        fitted = fit_text_score(texts, examples.y, examples.folds(seed), strata[name])
+        fitted = fit_text_score(texts, examples.y, examples.groups, folds, strata[name])
         coefficients[name], scores[name] = fitted
         filled = float(texts.has_words().mean())
         columns.append(Words(name=name, used=bool(np.ptp(scores[name]) > 0), filled=filled))
+    columns.append(_learn_length(table))
 
     without = {*without, *_repeated_pair(columns)}
     columns = [replace(c, used=False) if {c.name, c.feature} & without else c for c in columns]
     if not any(column.used for column in columns):
         columns[0] = replace(columns[0], used=True)  # The forest then predicts the overall rate.
-    rarities = {name: texts.rarity for name, texts in table.texts.items()}
-    encoder = Encoder(columns, rarities, coefficients)
+    frequencies = {name: texts.frequencies for name, texts in table.texts.items()}
+    encoder = Encoder(columns, frequencies, coefficients)
     matrix = [scores[c.name] if isinstance(c, Words) else c.encode(table) for c in encoder.used]
     return encoder, np.column_stack(matrix).astype(float, copy=False)
 
@@ -97,6 +108,19 @@ def _learn_category(name: str, column: pd.Series, examples: Examples) -> Categor
         false_positives=np.bincount(codes, examples.y).astype(int).tolist(),
         groups=groups.tolist(),
         min_groups=min_groups,
+    )
+
+
+def _learn_length(table: FeatureTable) -> Length:
+    lengths = pd.Series(table.texts["message"].lengths(), table.plain.index).replace(0, np.nan)
+    by_rule = lengths.groupby(table.plain[PAIR], observed=True)
+    usual = by_rule.median()[by_rule.count() >= MIN_LABELS_FOR_OWN_RATE]
+    return Length(
+        name=LENGTH,
+        used=bool((by_rule.max() > by_rule.min()).any()),
+        filled=float(lengths.notna().mean()),
+        usual=usual.to_dict(),
+        usual_overall=float(lengths.median()) if lengths.count() else 1.0,
     )
 
 

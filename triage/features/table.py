@@ -8,7 +8,7 @@ import pandas as pd
 
 from triage.features.codes import names_and_codes
 from triage.features.context import context_columns
-from triage.features.texts import Texts, TokenValues
+from triage.features.texts import Frequencies, Texts
 from triage.stats.arrays import Ints, compact
 
 CATEGORIES = ("rule", "tool", "severity", "repo", "file_type", "path_kind", "directory")
@@ -25,10 +25,11 @@ class FeatureTable:
 
     @classmethod
     def describe(
-        cls, prepared: pd.DataFrame, rarities: Mapping[str, TokenValues] | None = None
+        cls, prepared: pd.DataFrame, frequencies: Mapping[str, Frequencies] | None = None
     ) -> "FeatureTable":
-        """Pass every finding, labelled or not. When scoring, pass the model's `rarities`."""
-        texts = {name: Texts.of(prepared[name], (rarities or {}).get(name)) for name in TEXTS}
+        """Pass every finding, labelled or not. When scoring, pass the model's `frequencies`."""
+        groups, frequencies = prepared["group"].to_numpy(), frequencies or {}
+        texts = {name: Texts.of(prepared[name], groups, frequencies.get(name)) for name in TEXTS}
         named = [name for name in prepared.columns if name.startswith(NAMED)]
         columns = {
             **{name: prepared[name].astype("category").array for name in (*CATEGORIES, *named)},

@@ -5,63 +5,73 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from triage.features.texts import Texts, TokenValues
+from triage.features.texts import SAMPLE_TEXTS, Texts, Tokens, TokenValues, tokens_of
 from triage.features.tokens import TOKEN_SPACE
+from triage.stats.arrays import Floats, Ints
 
 FOLDS = 5
-# On unit vectors this matches logistic regression's usual penalty, C = 1, at even odds.
-PENALTY = 4.0
-SOLVER_STEPS = 12
+PENALTY = 6.0  # On unit vectors, about what logistic regression's usual C = 1 amounts to.
+# Verdicts in one group are correlated, so a giant group is worth far less than its findings.
+SHARED_FATE = 0.1
+SOLVER_STEPS = 8
 MIN_LABELS_FOR_OWN_RATE = 5
 
 Matrix = NDArray[np.float32]
 
 
 def fit_text_score(
-    texts: Texts, y: NDArray[np.float64], folds: NDArray[np.intp], strata: NDArray[np.intp]
-) -> tuple[TokenValues, NDArray[np.float32]]:
+    texts: Texts, y: Floats, groups: Ints, folds: Ints, strata: Ints
+) -> tuple[TokenValues, Floats]:
     """Coefficients for new findings, and each given finding's score from the other folds alone.
 
     The target is the verdict minus its stratum's rate, so with rules as strata a rule's own
     template scores nothing, and the rule keeps the credit for what it explains.
     """
     text_of_row, used = pd.factorize(texts.of_row)
-    vocabulary, vectors = _vectors(texts, used)
+    weights = 1 / (1 + SHARED_FATE * (np.bincount(groups)[groups] - 1))
     counts = np.empty((len(used), FOLDS), np.float32)
     targets = np.empty_like(counts)
     for fold in range(FOLDS):
         seen = folds != fold
-        residuals = _residuals(y[seen], strata[seen])
-        counts[:, fold] = np.bincount(text_of_row[seen], minlength=len(used))
+        residuals = weights[seen] * _residuals(y[seen], weights[seen], strata[seen])
+        counts[:, fold] = np.bincount(text_of_row[seen], weights[seen], minlength=len(used))
         targets[:, fold] = np.bincount(text_of_row[seen], residuals, minlength=len(used))
     targets[np.abs(targets) < 1e-6] = 0  # A tree would split on rounding error as on any number.
-    coefficients = _solve_ridge(vectors, counts, targets)
-    scores = (vectors @ coefficients)[text_of_row, folds]
+
+    sample = slice(None, None, 1 + len(used) // SAMPLE_TEXTS)
+    vocabulary, vectors = _vectors(texts, used[sample])
+    coefficients = _solve_ridge(vectors, counts[sample], targets[sample])
+    scores = np.zeros(len(y))
+    for fold in range(FOLDS if len(vocabulary) else 0):
+        rows = np.flatnonzero(folds == fold)
+        scores[rows] = texts.take(rows).dot(TokenValues(vocabulary, coefficients[:, fold]))
     # The mean of the folds' models is on the scale that the forest learns from.
     return TokenValues(vocabulary, coefficients.mean(axis=1)), scores
 
 
-def _vectors(texts: Texts, used: NDArray[np.intp]) -> tuple[NDArray[np.int32], "csr_array"]:
-    """The used texts as rows, over the tokens that occur in them."""
-    shape = (len(texts.starts) - 1, TOKEN_SPACE)
-    rows = csr_array((texts.weights, texts.tokens, texts.starts.astype(np.int32)), shape)[used]
+def _vectors(texts: Texts, chosen: Ints) -> tuple[Tokens, "csr_array"]:
+    """The chosen texts as rows, over the tokens that occur in them."""
+    lengths, tokens = tokens_of(texts.starts, texts.tokens, chosen)
+    weights = texts.rarity[tokens] / np.repeat(texts.norms[chosen].astype(np.float32), lengths)
     occurs = np.zeros(TOKEN_SPACE, bool)
-    occurs[rows.indices] = True
+    occurs[tokens] = True
     vocabulary = np.flatnonzero(occurs).astype(np.int32)
     column_of = np.empty(TOKEN_SPACE, np.int32)
     column_of[vocabulary] = np.arange(len(vocabulary))
-    compact = (rows.data, column_of[rows.indices], rows.indptr)
-    return vocabulary, csr_array(compact, (len(used), len(vocabulary)))
+    starts = np.append(0, np.cumsum(lengths)).astype(np.int32)
+    return vocabulary, csr_array(
+        (weights, column_of[tokens], starts), (len(chosen), len(vocabulary))
+    )
 
 
-def _residuals(y: NDArray[np.float64], strata: NDArray[np.intp]) -> NDArray[np.float64]:
+def _residuals(y: Floats, weights: Floats, strata: Ints) -> Floats:
     strata = np.where(np.bincount(strata)[strata] >= MIN_LABELS_FOR_OWN_RATE, strata + 1, 0)
-    return np.asarray(y - np.bincount(strata, y)[strata] / np.bincount(strata)[strata])
+    return y - np.bincount(strata, weights * y)[strata] / np.bincount(strata, weights)[strata]
 
 
 def _solve_ridge(vectors: "csr_array", counts: Matrix, targets: Matrix) -> Matrix:
     """Preconditioned conjugate gradients, on every fold at once: one column each."""
-    diagonal = (vectors * vectors).T @ counts + PENALTY
+    diagonal = vectors.power(2).T @ counts + PENALTY
     residual = vectors.T @ targets
     solution = np.zeros_like(residual)
     direction = residual / diagonal

@@ -6,69 +6,128 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from triage.features.tokens import TOKEN_SPACE, tokenise
+from triage.features.tokens import TOKEN_BITS, TOKEN_SPACE, tokenise
+from triage.forest.compiling import kernel
+from triage.stats.arrays import Bools, Floats, Ints
+
+# Tokens are counted, and their coefficients fitted, on at most this many distinct texts.
+SAMPLE_TEXTS = 100_000
+RARE = 2  # A token in this many groups or fewer weighs as much as one never seen.
+
+Tokens = NDArray[np.int32]
+Table = NDArray[np.float32]  # One value for every possible token.
 
 
 @dataclass(frozen=True)
 class TokenValues:
     """A number for some tokens, and a default for all others."""
 
-    tokens: NDArray[np.int32]
+    tokens: Tokens
     values: NDArray[np.float32]
     default: float = 0.0
 
-    def of(self, tokens: NDArray[np.int32]) -> NDArray[np.float32]:
+    def table(self) -> Table:
         table = np.full(TOKEN_SPACE, self.default, np.float32)
         table[self.tokens] = self.values
-        return table[tokens]
+        return table
+
+
+@dataclass(frozen=True)
+class Frequencies:
+    """How many groups use each token. No verdict enters into it.
+
+    Counting texts instead would make a name that ten tools mention in one pull request look
+    common in training and rare in every new one.
+    """
+
+    groups: TokenValues
+    n_groups: int
+    n_texts: int
+
+    def rarity(self) -> Table:
+        """The inverse document frequency, from 1 up."""
+        counts = self.groups
+        rarest = 1 + float(np.log(self.n_groups / RARE))
+        return TokenValues(counts.tokens, 1 + np.log(self.n_groups / counts.values), rarest).table()
 
 
 @dataclass(frozen=True)
 class Texts:
-    """Text i is the unit vector with `weights` at `tokens`, both over `starts[i]:starts[i + 1]`."""
+    """Text i has `tokens[starts[i]:starts[i + 1]]`, each weighing its rarity over the norm."""
 
-    of_row: NDArray[np.intp]  # Each finding's text. Those without one share the last, empty text.
+    of_row: Ints  # Each finding's text. Those without one share the last, empty text.
     distinct: list[str]
-    starts: NDArray[np.int64]
-    tokens: NDArray[np.int32]
-    weights: NDArray[np.float32]
-    rarity: TokenValues  # The inverse document frequencies behind `weights`.
+    starts: Ints
+    tokens: Tokens
+    frequencies: Frequencies
+    rarity: Table
+    norms: Floats
 
     @classmethod
-    def of(cls, column: "pd.Series[str]", rarity: TokenValues | None = None) -> "Texts":
-        """Without `rarity`, it is measured on these texts. No verdict enters into it."""
+    def of(cls, column: pd.Series, groups: Ints, frequencies: Frequencies | None) -> "Texts":
+        """Without `frequencies`, they are counted on these texts."""
         codes, given = pd.factorize(column)
         distinct = [*given.tolist(), ""]
+        of_row = codes % len(distinct)
         starts, tokens = tokenise(distinct)
-        rarity = rarity or _measure_rarity(tokens, len(given))
-        weights = rarity.of(tokens)
-        lengths = np.sqrt(_sum_by_text(weights * weights, starts))
-        weights /= np.repeat(lengths, np.diff(starts))
-        return cls(codes % len(distinct), distinct, starts, tokens, weights, rarity)
+        frequencies = frequencies or _count_groups(starts, tokens, of_row, groups)
+        rarity = frequencies.rarity()
+        squares = sum_over_tokens(rarity * rarity, starts, tokens, np.arange(len(distinct)))
+        norms = np.sqrt(np.maximum(squares, 1))
+        return cls(of_row, distinct, starts, tokens, frequencies, rarity, norms)
 
-    def take(self, rows: NDArray[np.intp]) -> "Texts":
+    def take(self, rows: Ints) -> "Texts":
         return replace(self, of_row=self.of_row[rows])
 
-    def originals(self, rows: NDArray[np.intp]) -> list[str]:
+    def originals(self, rows: Ints) -> list[str]:
         return [self.distinct[text] for text in self.of_row[rows].tolist()]
 
-    def has_words(self) -> NDArray[np.bool_]:
-        return np.asarray(np.diff(self.starts)[self.of_row] > 0)
+    def lengths(self) -> Ints:
+        """The number of tokens of each finding."""
+        return self.starts[self.of_row + 1] - self.starts[self.of_row]
 
-    def dot(self, coefficients: TokenValues) -> NDArray[np.float32]:
+    def has_words(self) -> Bools:
+        return self.lengths() > 0
+
+    def dot(self, coefficients: TokenValues) -> Floats:
         """A linear score for each finding."""
-        return _sum_by_text(self.weights * coefficients.of(self.tokens), self.starts)[self.of_row]
+        table = np.zeros(TOKEN_SPACE, np.float32)
+        table[coefficients.tokens] = coefficients.values * self.rarity[coefficients.tokens]
+        sums = sum_over_tokens(table, self.starts, self.tokens, self.of_row)
+        return sums / self.norms[self.of_row]
 
 
-def _measure_rarity(tokens: NDArray[np.int32], texts: int) -> TokenValues:
-    frequency = np.bincount(tokens)
-    repeated = np.flatnonzero(frequency > 1).astype(np.int32)
-    rarity = 1 + np.log((1 + texts) / (1 + frequency[repeated]))
-    return TokenValues(repeated, rarity.astype(np.float32), 1 + float(np.log(max(1, texts / 2))))
+def tokens_of(starts: Ints, tokens: Tokens, texts: Ints) -> tuple[Ints, Tokens]:
+    """The number of tokens of each chosen text, and those tokens end to end."""
+    lengths = starts[texts + 1] - starts[texts]
+    offsets = np.repeat(starts[texts] - (np.cumsum(lengths) - lengths), lengths)
+    return lengths, tokens[offsets + np.arange(len(offsets))]
 
 
-def _sum_by_text(values: NDArray[np.float32], starts: NDArray[np.int64]) -> NDArray[np.float32]:
-    sums = np.zeros(len(starts) - 1, np.float32)
-    filled = np.diff(starts) > 0
-    sums[filled] = np.add.reduceat(values, starts[:-1][filled])
+def sum_over_tokens(table: Table, starts: Ints, tokens: Tokens, texts: Ints) -> Floats:
+    sums = np.zeros(len(texts))
+    _add_up(table, starts, tokens, texts, sums)
     return sums
+
+
+@kernel
+def _add_up(table: Table, starts: Ints, tokens: Tokens, texts: Ints, sums: Floats) -> None:
+    for row in range(len(texts)):
+        total = 0.0
+        for at in range(starts[texts[row]], starts[texts[row] + 1]):
+            total += table[tokens[at]]
+        sums[row] = total
+
+
+def _count_groups(starts: Ints, tokens: Tokens, of_row: Ints, groups: Ints) -> Frequencies:
+    """A text that is repeated counts for its first group alone."""
+    n_texts = len(starts) - 1
+    first_group = np.full(n_texts, groups.max(initial=0))
+    np.minimum.at(first_group, of_row, groups)
+    texts = np.flatnonzero(first_group % (1 + n_texts // SAMPLE_TEXTS) == 0)
+    lengths, used = tokens_of(starts, tokens, texts)
+    uses = np.sort(np.repeat(first_group[texts] << TOKEN_BITS, lengths) | used)
+    found, counts = np.unique(uses[np.diff(uses, prepend=-1) > 0] % TOKEN_SPACE, return_counts=True)
+    common = counts > RARE
+    values = TokenValues(found[common].astype(np.int32), counts[common].astype(np.float32), RARE)
+    return Frequencies(values, max(RARE, len(pd.unique(first_group[texts]))), max(RARE, len(texts)))

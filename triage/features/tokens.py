@@ -1,4 +1,7 @@
-"""Splits texts into hashed tokens: words, and pairs of characters in scripts without spaces."""
+"""Splits texts into hashed tokens: words, and pairs of neighbouring words.
+
+In scripts without spaces, every two neighbouring characters count as a word.
+"""
 
 import functools
 from collections.abc import Sequence
@@ -11,7 +14,8 @@ from triage.forest.compiling import kernel
 # Stored models hold token numbers, so any change to how they are made needs a new model format.
 TOKEN_BITS = 20
 TOKEN_SPACE = 1 << TOKEN_BITS
-MAX_CHARACTERS = 2_000  # A comment makes its point early; the rest is patches and boilerplate.
+WORD_SPACE = TOKEN_SPACE // 2  # Words lie below it, and pairs of words from it up.
+MAX_CHARACTERS = 1_200  # A comment makes its point early; the rest is patches and boilerplate.
 STEM_LENGTH = 6  # Cutting words short stems them, roughly, in any language.
 TEXTS_PER_CHUNK = 10_000
 
@@ -35,7 +39,7 @@ def tokenise(texts: Sequence[str]) -> tuple[NDArray[np.int64], NDArray[np.int32]
         chunk = [text[:MAX_CHARACTERS] for text in texts[first : first + TEXTS_PER_CHUNK]]
         cased = _code_points(" ".join(chunk) + " ")
         ends = np.cumsum([len(text) + 1 for text in chunk])
-        found, count = np.empty(len(cased), np.int32), np.zeros(len(chunk), np.int64)
+        found, count = np.empty(2 * len(cased), np.int32), np.zeros(len(chunk), np.int64)
         _hash_tokens(cased, ends, *_character_tables(), first, last_seen_in, found, count)
         counts.append(count)
         tokens.append(found[: count.sum()].copy())
@@ -70,9 +74,9 @@ def _hash_tokens(
     found: NDArray[np.int32],
     counts: NDArray[np.int64],
 ) -> None:
-    """Every text ends with a separator, and each character ends at most one token."""
+    """Every text ends with a separator, and each character ends at most one word."""
     text = total = length = 0
-    state, previous = FNV_OFFSET, SEPARATOR
+    state, previous, last_word = FNV_OFFSET, SEPARATOR, -1
     for position in range(len(characters)):
         code = int(characters[position])
         kind = int(kinds[code]) if code < len(kinds) else SEPARATOR
@@ -80,16 +84,19 @@ def _hash_tokens(
             state = ((state ^ code) * FNV_PRIME) & 0xFFFFFFFF
         continues = (kind == LOWER and previous != UNSPACED) or kind == previous == UPPER
         if length and not continues:  # A capital after a small letter starts a word: camelCase.
-            token = (state ^ (state >> TOKEN_BITS)) & (TOKEN_SPACE - 1)
-            if last_seen_in[token] != first_text + text:
-                last_seen_in[token] = first_text + text
-                found[total] = token
-                total += 1
-                counts[text] += 1
+            word = (state ^ (state >> TOKEN_BITS)) % WORD_SPACE
+            pair = WORD_SPACE + ((last_word * FNV_PRIME) ^ word) % WORD_SPACE
+            for token in (word, word if last_word < 0 else pair):
+                if last_seen_in[token] != first_text + text:
+                    last_seen_in[token] = first_text + text
+                    found[total] = token
+                    total += 1
+                    counts[text] += 1
+            last_word = word
             state, length = FNV_OFFSET, 0
         if kind != SEPARATOR and length < STEM_LENGTH:
             state = ((state ^ int(lowered[code])) * FNV_PRIME) & 0xFFFFFFFF
             length += 1
         previous = kind
         if position + 1 == ends[text]:
-            text += 1
+            text, last_word = text + 1, -1

@@ -6,7 +6,7 @@ from triage.analysis.predictor.labels import feature_label
 from triage.analysis.predictor.model import Model
 from triage.analysis.predictor.results import PredictorSummary
 from triage.features.encoder import Category, Column, Number
-from triage.features.table import PAIR, FeatureTable
+from triage.features.table import NAMED, PAIR, FeatureTable
 from triage.stats.arrays import Bools, Ints
 
 FEW_LABELS = 5
@@ -59,7 +59,11 @@ def _gaps(model: Model, summary: PredictorSummary, table: FeatureTable) -> dict[
         # Agreement by wording is never missing, but needs the message as much as its score does.
         leans = importance.get(column.feature, 0)
         leans += importance.get("agreement_by_wording", 0) if column.name == "message" else 0
-        if column.name != PAIR and column.filled >= ALWAYS_THERE and leans > least:
+        if (
+            (column.name == column.feature or column.name.startswith(NAMED))
+            and column.filled >= ALWAYS_THERE
+            and leans > least
+        ):
             cause = f"the model leans on the {feature_label(column.feature)}, which is missing"
             gaps[cause] = _is_missing(column, table)
     return gaps

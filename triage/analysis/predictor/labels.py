@@ -8,7 +8,6 @@ LABELS = {
     "message": "wording of the message",
     "diff_lines": "size of the diff",
     "findings_in_pr": "findings in the PR",
-    "findings_in_file": "findings in the file",
     "agreement_by_wording": "agreement by wording",
     "agreement_by_place": "agreement by place",
 }

@@ -13,9 +13,9 @@ from triage.analysis.runs import MODEL, latest_run, read_document
 from triage.analysis.snapshot import RunSummary
 from triage.errors import TriageError
 from triage.features.context import COMPUTED_NUMBERS
-from triage.features.encoder import Category, Column, Encoder, Words
+from triage.features.encoder import Category, Column, Encoder, Length, Words
 from triage.features.table import CATEGORIES, NAMED, NUMBERS, PAIR, TEXTS
-from triage.features.texts import TokenValues
+from triage.features.texts import RARE, Frequencies, TokenValues
 from triage.features.tokens import TOKEN_SPACE
 from triage.forest import Forest
 from triage.stats.arrays import Floats
@@ -35,7 +35,7 @@ class Document(Versioned):
     columns: list[Column]
     calibration: Calibration
     overall_rate: float
-    unseen_rarity: dict[str, float]
+    counted: dict[str, tuple[int, int]]  # For each text: the groups and texts behind its counts.
 
 
 @dataclass(frozen=True)
@@ -55,14 +55,14 @@ class Model:
     def pack(self) -> tuple[Document, Arrays]:
         encoder = self.encoder
         arrays = {f"forest/{name}": array for name, array in self.forest.to_arrays().items()}
-        for kind, tables in (("rarity", encoder.rarities), ("coefficient", encoder.coefficients)):
-            for text, table in tables.items():
+        for text, frequencies in encoder.frequencies.items():
+            tables = {"groups": frequencies.groups, "coefficients": encoder.coefficients[text]}
+            for kind, table in tables.items():
                 arrays[f"{text}/{kind}/tokens"] = table.tokens
                 arrays[f"{text}/{kind}/values"] = table.values
-        unseen = {text: table.default for text, table in encoder.rarities.items()}
-        return Document(
-            FORMAT, encoder.columns, self.calibration, self.overall_rate, unseen
-        ), arrays
+        counted = {text: (f.n_groups, f.n_texts) for text, f in encoder.frequencies.items()}
+        document = Document(FORMAT, encoder.columns, self.calibration, self.overall_rate, counted)
+        return document, arrays
 
 
 def load_model(store: Store) -> tuple[RunSummary, Model]:
@@ -84,21 +84,27 @@ def load_model(store: Store) -> tuple[RunSummary, Model]:
 
 
 def _unpack(document: Document, arrays: Arrays) -> Model:
-    rarities = {t: _token_values(arrays, f"{t}/rarity", document.unseen_rarity[t]) for t in TEXTS}
-    coefficients = {text: _token_values(arrays, f"{text}/coefficient") for text in TEXTS}
-    encoder = Encoder(document.columns, rarities, coefficients)
+    frequencies = {
+        text: Frequencies(_token_values(arrays, f"{text}/groups", RARE), *document.counted[text])
+        for text in TEXTS
+    }
+    coefficients = {text: _token_values(arrays, f"{text}/coefficients") for text in TEXTS}
+    encoder = Encoder(document.columns, frequencies, coefficients)
     forest = Forest.from_arrays({name.removeprefix("forest/"): a for name, a in arrays.items()})
     if (forest.n_features, forest.n_classes) != (len(encoder.used), 2):
         raise ValueError("the forest does not fit the columns")
     if not all(map(_is_computable, document.columns)):
         raise ValueError("unknown column")
-    # The agreement kernel relies on positive token weights to stay within its arrays.
-    if not all(table.values.min(initial=table.default) >= 1 for table in rarities.values()):
-        raise ValueError("rarity below 1")
+    # The agreement kernel relies on positive word weights to stay within its arrays.
+    for counts in frequencies.values():
+        if min(counts.n_groups, counts.n_texts, counts.groups.values.min(initial=RARE)) < RARE:
+            raise ValueError("impossible counts")
     return Model(encoder, forest, document.calibration, document.overall_rate)
 
 
 def _is_computable(column: Column) -> bool:
+    if isinstance(column, Length):
+        return True
     if isinstance(column, Words):
         return column.name in TEXTS
     known = (*CATEGORIES, PAIR) if isinstance(column, Category) else (*NUMBERS, *COMPUTED_NUMBERS)

@@ -19,7 +19,8 @@ ALWAYS_FEATURES = {*CATEGORIES, *NUMBERS, *TEXTS} & set(COLUMNS)
 AFTER_THE_VERDICT = re.compile("disposition|verdict_.*|closed|one_sided|sampled|queued")
 PERSON = re.compile(
     r"(.* )?(author|assignee|committer|contributor|developer|engineer|owner|person|reviewer|"
-    r"approver|triager|labell?er|user|username|login|e ?mail|by)s?( (name|id|login|e ?mail|handle))?"
+    r"approver|triager|labell?er|user|username|login|e ?mail|by)s?"
+    r"( (name|id|login|e ?mail|handle))?"
 )
 
 DETERMINES = 0.8  # The share of the uncertainty about the verdict that one column removes.

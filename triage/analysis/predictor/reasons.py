@@ -8,9 +8,9 @@ import numpy as np
 from triage.analysis.predictor.labels import feature_label
 from triage.analysis.predictor.model import Model
 from triage.analysis.wording import counted, percent
-from triage.features.encoder import Category, Column, Number
+from triage.features.encoder import Category, Column, Length, Number
 from triage.features.table import PAIR, FeatureTable
-from triage.features.texts import TokenValues
+from triage.features.texts import TokenValues, sum_over_tokens
 from triage.features.tokens import MAX_CHARACTERS, tokenise
 from triage.stats.arrays import Floats, Ints, divide
 
@@ -88,6 +88,8 @@ def _phrases(
         return [known[key] for key in keys]
     if isinstance(column, Number):
         return [_number_phrase(column, value) for value in column.values(table)[rows].tolist()]
+    if isinstance(column, Length):
+        return [None] * len(rows)
     texts = table.texts[column.name].originals(rows)
     return _word_phrases(column.name, texts, raises, model.encoder.coefficients[column.name])
 
@@ -119,9 +121,8 @@ def _number_phrase(column: Number, value: float) -> str | None:
             return f"{others if value else 'no other tool or rule'} made the same point"
         case "agreeing_by_place":
             return f"{others if value else 'no other tool or rule'} flagged the same lines"
-        case "findings_in_pr" | "findings_in_file":
-            where = "PR" if column.name == "findings_in_pr" else "file"
-            return f"its {where} has {counted(int(value), 'finding')}"
+        case "findings_in_pr":
+            return f"its PR has {counted(int(value), 'finding')}; {column.median:,.0f} is typical"
         case "diff_lines":
             return f"the diff has {counted(int(value), 'line')}; {column.median:,.0f} is typical"
     return f"{label} is {value:g}; {column.median:g} is typical"
@@ -132,9 +133,8 @@ def _word_phrases(
 ) -> Phrases:
     words = [WORD.findall(text[:MAX_CHARACTERS]) for text in texts]
     distinct = sorted({word for listed in words for word in listed})
-    starts, tokens = tokenise(distinct)
-    sums = np.append(0, np.cumsum(coefficients.of(tokens), dtype=float))
-    weight = dict(zip(distinct, np.diff(sums[starts]).round(6).tolist(), strict=True))
+    sums = sum_over_tokens(coefficients.table(), *tokenise(distinct), np.arange(len(distinct)))
+    weight = dict(zip(distinct, sums.tolist(), strict=True))
     subject = "its wording" if name == "message" else "its path"
     phrases: Phrases = []
     for listed, up in zip(words, raises, strict=True):

@@ -69,7 +69,7 @@ class Scorer:
         return self._ranked(findings, table.take(order[kept]), probabilities[kept])
 
     def load_open(self, store: Store, only: Mapping[str, str]) -> tuple[pd.DataFrame, FeatureTable]:
-        """Open findings with these values of `repo`, `pr` or `tool`, each seen among its siblings."""
+        """The open findings of this `repo`, `pr` or `tool`, each seen among its siblings."""
         prs = None
         if "pr" in only:
             prs = [(repo, only["pr"]) for repo in (*store.repos(), None)]
@@ -98,7 +98,9 @@ class Scorer:
 
     def _describe(self, frame: pd.DataFrame) -> FeatureTable:
         # The run's own aliases: the model knows rules by the names that they had then.
-        return FeatureTable.describe(prepare(frame, self.run.analysis), self.model.encoder.rarities)
+        return FeatureTable.describe(
+            prepare(frame, self.run.analysis), self.model.encoder.frequencies
+        )
 
     def _predict(self, table: FeatureTable) -> Floats:
         return self.model.predict(self.model.encoder.encode(table), self.jobs).round(DECIMALS)

@@ -48,7 +48,7 @@ class Shuffles:
     def on_fresh(self, prepared: pd.DataFrame) -> "Shuffled":
         """The same numbers on findings that the forest never saw: what out-of-bag ones estimate."""
         encoder, ensemble = self.fit.grown.encoder, self.fit.grown.ensemble
-        table = FeatureTable.describe(prepared, encoder.rarities)
+        table = FeatureTable.describe(prepared, encoder.frequencies)
         labelled, examples = labelled_examples(prepared, table)
         X = encoder.encode(examples.table)
         probability = ensemble.forest.predict_proba(X, ensemble.n_threads)[:, 1]

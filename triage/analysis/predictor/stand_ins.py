@@ -14,7 +14,7 @@ STANDS_IN = 0.6  # The share of one feature's variation that the other must expl
 
 
 def find_stand_ins(fit: Fit, seed: int) -> list[list[str]]:
-    """Sets of features, linked wherever one predicts another in groups that it was not fitted on."""
+    """Sets of features, linked wherever one predicts another from half the groups to the rest."""
     encoder = fit.grown.encoder
     rows = np.random.default_rng(seed).permutation(len(fit.examples))[:SAMPLE_ROWS]
     known = fit.examples.groups[rows] % 2 == 0
