@@ -8,7 +8,7 @@ import pandas as pd
 from msgspec.structs import replace
 
 from triage import __version__, progress
-from triage.analysis.dataset import fingerprint, load_dataset, prepare
+from triage.analysis.dataset import LABEL_SETTINGS, fingerprint, load_dataset, prepare
 from triage.analysis.predictor.fitting import Fit, fit_predictor
 from triage.analysis.predictor.inputs import is_open, stored_findings
 from triage.analysis.predictor.model import Model, load_model
@@ -29,8 +29,6 @@ from triage.findings import Window
 from triage.store import Store
 
 __all__ = ["NotEnoughLabels", "is_current", "train"]
-
-DECIDE_THE_LABELS = ("wont_fix_is_noise", "verdicts", "aliases")
 
 
 def train(store: Store, window: Window, config: Config) -> RunSummary:
@@ -69,7 +67,7 @@ def is_current(store: Store, window: Window, config: Config) -> bool:
     run, effects = latest
     if (run.version, run.train) != (__version__, replace(config.train, jobs=None)):
         return False
-    if any(getattr(run.analysis, n) != getattr(config.analysis, n) for n in DECIDE_THE_LABELS):
+    if any(getattr(run.analysis, n) != getattr(config.analysis, n) for n in LABEL_SETTINGS):
         return False
     # A rolling window moves every night, often past no labelled finding.
     return run.window == window or effects.fingerprint == fingerprint(

@@ -15,7 +15,7 @@ from triage.features.table import FeatureTable
 from triage.forest.permutation import Permutation
 from triage.stats.arrays import Floats
 from triage.stats.bootstrap import GroupBootstrap
-from triage.stats.importance import feature_importance
+from triage.stats.importance import feature_importance, feature_importances
 from triage.stats.interval import Interval
 
 ColumnSet = tuple[int, ...]
@@ -86,9 +86,17 @@ class Shuffled:
 
     def feature_importances(self, bootstrap: GroupBootstrap) -> list[FeatureImportance]:
         """The most important first."""
+        names = list(self.shuffles.features)
+        intervals = feature_importances(
+            bootstrap,
+            [self.contributions(name) for name in names],
+            self.examples.y,
+            self.probability,
+            [self.probability_without(name) for name in names],
+        )
         features = [
-            FeatureImportance(name=name, importance=self.importance(bootstrap, name))
-            for name in self.shuffles.features
+            FeatureImportance(name=name, importance=interval)
+            for name, interval in zip(names, intervals, strict=True)
         ]
         return sorted(features, key=lambda feature: -(feature.importance.estimate or 0))
 
