@@ -1,6 +1,6 @@
 """Syncing a GitHub repository into the store, a page at a time, so that a kill loses little."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from functools import partial
 from typing import TypeVar
@@ -9,7 +9,7 @@ import msgspec
 
 from triage.config import Config
 from triage.errors import TriageError
-from triage.findings import Finding, Source
+from triage.findings import Source
 from triage.ingest import ReadOptions
 from triage.ingest.checking import SHAPE_ERRORS, checked_findings
 from triage.ingest.github.alerts import SWITCHED_OFF, AlertCursor, alert_pages
@@ -27,7 +27,7 @@ Cursor = TypeVar("Cursor", ThreadCursor, AlertCursor)
 
 
 class SyncSummary(BatchSummary):
-    failures: list[str] = []  # What could not be fetched, and why. All else was stored.
+    failures: list[str] = msgspec.field(default_factory=list)  # All else was stored.
 
     def add(self, part: BatchSummary) -> None:
         self.number = part.number or self.number
@@ -67,6 +67,13 @@ def sync_repository(
     return sync.summary
 
 
+def forget_if_unreached(store: Store, names: Iterable[str]) -> None:
+    """Keep a mistyped name from standing in every report as a stale source."""
+    for state in map(store.source_states.get, names):
+        if state.cursor is None and state.last_success_at is None:
+            store.source_states.forget(state.name)
+
+
 class Sync:
     def __init__(self, store: Store, repo: str, config: Config, summary: SyncSummary) -> None:
         self.store, self.summary = store, summary
@@ -104,7 +111,7 @@ class Sync:
         settings = msgspec.json.encode(self.options.reviewers).decode()
         if cursor.settings != settings:
             cursor = ThreadCursor(repo=cursor.repo, settings=settings)
-        is_finding: Callable[[Record], bool] = partial(opened_by_bot, options=self.options)
+        is_finding = partial(opened_by_bot, options=self.options)
         read = 0
         for page in ThreadWalk(GraphQL(client), self.repo, cursor, is_finding).pages():
             source = self._read(self.threads_name, "github-threads", page, cursor.repo)
@@ -130,9 +137,7 @@ class Sync:
 
     def _read(self, name: str, format: str, records: list[Record], repo: str | None) -> Source:
         source = Source(name, format, digest=name, live=True)
-        findings: list[Finding] = list(
-            checked_findings(READERS[format], records, source, self.options)
-        )
+        findings = list(checked_findings(READERS[format], records, source, self.options))
         for finding in findings:
             finding.repo = repo
         source.findings = findings

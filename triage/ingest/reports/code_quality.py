@@ -15,7 +15,7 @@ from triage.ingest.reports.fields import (
 )
 
 # Without `check_name`, linters name the check at the start: "deadcode: `x` is unused".
-NAMED_CHECK = re.compile(r"([\w./@-]{2,60}): +(?=\S)")
+NAMED_CHECK = re.compile(r"([\w./@-]{2,60}):\s+(?=\S)")
 
 
 def recognises(issue: Record) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from triage.findings import Finding, Source, Verdict
 from triage.ingest.options import ReadOptions
 from triage.ingest.reader import Record
+from triage.ingest.refusal import listed
 from triage.ingest.reports.conventions import (
     count_reading,
     infer,
@@ -21,10 +22,12 @@ from triage.ingest.reports.fields import (
     whole,
     word,
 )
+from triage.ingest.values import words
+from triage.progress import warn
 
 DISMISSALS = {
     "false positive": Verdict.FALSE_POSITIVE,
-    "won't fix": Verdict.WONT_FIX,
+    "wont fix": Verdict.WONT_FIX,
     "used in tests": Verdict.WONT_FIX,
     "mitigated": Verdict.WONT_FIX,
 }
@@ -39,10 +42,15 @@ def recognises(alert: Record) -> bool:
 
 
 def read(records: Iterable[Record], source: Source, options: ReadOptions) -> Iterator[Finding]:
+    unknown = set()
     for position, alert in enumerate(records, 1):
+        if (reason := word(alert, "dismissed_reason")) and words(reason) not in DISMISSALS:
+            unknown.add(reason)
         finding = _finding(alert, position)
         count_reading(source, _judge(alert, finding), finding)
         yield finding
+    if unknown:
+        warn(f"{source.name}: no verdict is read from dismissals as {listed(sorted(unknown))}.")
 
 
 def _finding(alert: Record, position: int) -> Finding:
@@ -85,7 +93,7 @@ def _judge(alert: Record, finding: Finding) -> str:
         return status
     if word(alert, "dismissed_comment") == COPIED_SUPPRESSION:
         return "dismissed: suppressed via SARIF"
-    if verdict := DISMISSALS.get(reason):
+    if verdict := DISMISSALS.get(words(reason)):
         evidence = with_note(f"dismissed as {reason}", text(alert, "dismissed_comment"))
         state(finding, verdict, evidence, moment(alert, "dismissed_at"))
     return f"dismissed: {reason}"

@@ -1,0 +1,51 @@
+"""`triage sync`: fetch findings and verdicts from GitHub."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from triage.cli.options import json_option, overridden, project_options
+
+if TYPE_CHECKING:
+    from triage.job.project import Project
+
+
+@click.command(short_help="Fetch review threads and alerts from GitHub.")
+@click.argument("repos", metavar="[OWNER/REPO]...", nargs=-1)
+@project_options
+@click.option(
+    "--host",
+    metavar="HOST",
+    help="An Enterprise Server's name or URL.  [default: as in triage.toml, else github.com]",
+)
+@json_option
+def sync(repos: tuple[str, ...], project: "Project", host: str | None, as_json: bool) -> None:
+    """Fetch review bots' threads, PR sizes and code-scanning alerts from GitHub.
+
+    With no OWNER/REPO, it fetches the repositories in triage.toml. The token comes from
+    GITHUB_TOKEN or GH_TOKEN, and needs to read pull requests and code-scanning alerts.
+    A later sync fetches what has changed, and an interrupted one goes on where it stopped.
+    """
+    from triage.cli.batches import print_batch
+    from triage.errors import TriageError
+    from triage.job.syncing import SyncSummary, forget_if_unreached, source_names, sync_repository
+    from triage.store import open_store
+
+    github = overridden(project.config.github, repos=repos, host=host)
+    config = overridden(project.config, github=github)
+    if not github.repos:
+        raise click.UsageError("Name a repository as OWNER/REPO, or list some in triage.toml.")
+    try:
+        distinct = {source_names(repo, config): repo for repo in github.repos}
+    except TriageError as error:
+        raise click.UsageError(str(error)) from error
+    summary = SyncSummary()
+    with open_store(project.db, create=True) as store:
+        for names, repo in distinct.items():
+            sync_repository(store, repo, config, summary)
+            if repos:
+                forget_if_unreached(store, names)
+        if as_json or summary.number or not summary.failures:
+            print_batch(summary, as_json=as_json)
+        if summary.failures:
+            raise TriageError("\n".join(summary.failures))
