@@ -10,8 +10,8 @@ CREATE TABLE batches (
     unchanged INTEGER NOT NULL DEFAULT 0,
     skipped INTEGER NOT NULL DEFAULT 0,
     synthetic INTEGER NOT NULL DEFAULT 0,
-    undoable INTEGER NOT NULL DEFAULT 1, -- 0 once the values that it replaced have been pruned
-    undone_at TEXT
+    undone_at TEXT,
+    undo_bytes INTEGER DEFAULT 0 -- what is kept to undo it; NULL once that has been pruned
 );
 
 CREATE TABLE sources (
@@ -44,7 +44,7 @@ CREATE TABLE findings (
     one_sided INTEGER NOT NULL DEFAULT 0,
     verdict_evidence TEXT,
     closed INTEGER NOT NULL DEFAULT 0, -- its source says resolved, suppressed, outdated or fixed
-    missing_from TEXT, -- 'branch' or 'pull request': the complete scan that no longer lists it
+    missing_from TEXT, -- the latest 'branch' scan, 'pull request' scan or 'twins' lack it
     sampled INTEGER NOT NULL DEFAULT 0,
     queued INTEGER NOT NULL DEFAULT 0,
     scanner INTEGER NOT NULL DEFAULT 0,
@@ -103,7 +103,7 @@ CREATE TABLE later_sightings (
 );
 
 CREATE TABLE scans (
-    -- Complete scans that differed from the one before. What the next one lacks is closed.
+    -- Complete scans. A finding that the next one lacks is closed.
     id INTEGER PRIMARY KEY,
     repo TEXT,
     tool TEXT,
@@ -111,7 +111,8 @@ CREATE TABLE scans (
     category TEXT,
     scanned_at TEXT,
     batch INTEGER NOT NULL REFERENCES batches,
-    findings BLOB NOT NULL -- packed ids
+    listed BLOB NOT NULL, -- packed ids of findings
+    missing BLOB NOT NULL -- those that only earlier scans listed
 );
 CREATE INDEX scans_by_tool ON scans (tool, repo, pr);
 
@@ -128,7 +129,7 @@ CREATE INDEX replaced_values_by_batch ON replaced_values (batch);
 CREATE TABLE confirmations (
     -- For `triage undo`: earlier rows that a batch gave again, and so would have added itself.
     batch INTEGER NOT NULL REFERENCES batches,
-    table_name TEXT NOT NULL,
+    subject TEXT NOT NULL, -- a table, or 'columns' of findings that it did not itself list
     fields TEXT NOT NULL, -- for findings, the columns that it gave, separated by spaces
     ids BLOB NOT NULL -- packed ids
 );
@@ -209,6 +210,12 @@ CREATE TABLE source_states (
     last_success_at TEXT,
     last_error TEXT, -- NULL when the latest attempt succeeded
     last_error_at TEXT
+);
+
+CREATE TABLE job_state (
+    -- What `triage run` remembers from one run to the next.
+    id INTEGER PRIMARY KEY CHECK (id = 1),
+    json TEXT NOT NULL
 );
 
 CREATE VIEW open_findings AS

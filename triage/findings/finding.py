@@ -42,6 +42,7 @@ class Finding(msgspec.Struct, kw_only=True, gc=False):
 
     key: str | None = None  # The store-wide key, when the input came from `export` or `queue`.
     other_ids: tuple[str, ...] = ()  # Further source ids of the same finding.
+    other_prs: tuple[str, ...] = ()  # Further PRs in which it was seen.
     snippet: str | None = None  # The flagged code; tells twins apart.
     fingerprint: str | None = None  # The scanner's; a hint only, since they collide.
     closed: bool | None = None  # Resolved, suppressed, outdated or fixed. None: not said.

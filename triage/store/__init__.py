@@ -2,9 +2,8 @@
 
 from triage.store.database import CannotWrite, DamagedData
 from triage.store.opening import open_store
-from triage.store.results import BatchSummary, Match
+from triage.store.results import BatchSummary, Match, SourceState
 from triage.store.runs import Revisions, StoredRun
-from triage.store.schedule import SourceState
 from triage.store.scores import StoredScore
 from triage.store.store import Store
 

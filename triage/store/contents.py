@@ -33,7 +33,11 @@ def list_batches(db: Database) -> list[Batch]:
     sources = defaultdict(list)
     for number, name in db.execute("SELECT batch, name FROM sources ORDER BY rowid"):
         sources[number].append(name)
-    rows = db.execute("SELECT * FROM batches ORDER BY number")
+    rows = db.execute("""
+        SELECT number, imported_at, new, updated, unchanged, skipped, synthetic,
+            undo_bytes NOTNULL AND undone_at ISNULL, undone_at
+        FROM batches ORDER BY number
+    """)
     batches = [
         dict(zip(Batch.__struct_fields__, (*row, sources[row[0]]), strict=True)) for row in rows
     ]

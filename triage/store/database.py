@@ -51,8 +51,8 @@ class Database:
     def execute(self, sql: str, *parameters: object) -> sqlite3.Cursor:
         return self.connection.execute(sql, parameters)
 
-    def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
-        self.connection.executemany(sql, rows)
+    def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> int:
+        return self.connection.executemany(sql, rows).rowcount
 
     def value(self, sql: str, *parameters: object) -> Any:
         row = self.execute(sql, *parameters).fetchone()

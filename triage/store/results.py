@@ -104,3 +104,26 @@ class Contents(msgspec.Struct):
     rules: int
     first_created_at: str | None
     last_created_at: str | None
+
+
+class SourceState(msgspec.Struct, frozen=True):
+    name: str
+    cursor: str | None = None  # JSON that only the fetcher understands.
+    last_success_at: str | None = None
+    last_error: str | None = None  # None when the latest attempt succeeded.
+    last_error_at: str | None = None
+
+
+class ModelState(msgspec.Struct):
+    run: int
+    trained_at: str
+    is_current: bool  # No verdict has changed since.
+
+
+class Status(Contents):
+    synthetic: bool
+    last_ingest_at: str | None
+    model: ModelState | None
+    sources: list[SourceState]
+    batches: list[Batch]
+    next_step: str

@@ -6,9 +6,14 @@ from collections.abc import Iterable, Iterator
 import msgspec
 
 from triage.findings import Basis, Finding, Verdict
+from triage.findings.identity import identity, message_hash
 from triage.store.database import LIST, Database, json_list
 
+_encode_sorted = msgspec.json.Encoder(order="sorted").encode
+
 PAGE_ROWS = 5000
+# A row holds a finding's first source id and first PR; these tables and columns hold the rest.
+FURTHER = {"other_ids": "source_id", "later_sightings": "pr"}
 
 
 class Row(msgspec.Struct, gc=False):
@@ -50,7 +55,7 @@ class Row(msgspec.Struct, gc=False):
     fingerprint: str | None
     extra: str | None
 
-    def finding(self, other_ids: Iterable[str] = ()) -> Finding:
+    def finding(self, other_ids: Iterable[str] = (), other_prs: Iterable[str] = ()) -> Finding:
         return Finding(
             id=self.source_id,
             repo=self.repo,
@@ -72,6 +77,7 @@ class Row(msgspec.Struct, gc=False):
             verdict_evidence=self.verdict_evidence,
             key=self.key,
             other_ids=tuple(other_ids),
+            other_prs=tuple(other_prs),
             snippet=self.snippet,
             fingerprint=self.fingerprint,
             closed=bool(self.closed or self.missing_from),
@@ -97,17 +103,20 @@ def rows_by_id(db: Database, row_ids: Iterable[int]) -> dict[int, Row]:
     return {row.id: row for row in select_rows(db, f"id IN {LIST}", json_list(row_ids))}
 
 
-def other_ids_of(db: Database, row_ids: Iterable[int]) -> defaultdict[int, list[str]]:
-    sql = f"SELECT finding, source_id FROM other_ids WHERE finding IN {LIST} ORDER BY id"
-    ids = defaultdict(list)
-    for row_id, source_id in db.execute(sql, json_list(row_ids)):
-        ids[row_id].append(source_id)
-    return ids
+def further_values(
+    db: Database, table: str, row_ids: Iterable[int]
+) -> defaultdict[int, dict[str, int]]:
+    """For each finding, its values in one of the `FURTHER` tables, and their ids there."""
+    sql = f"SELECT finding, {FURTHER[table]}, id FROM {table} WHERE finding IN {LIST} ORDER BY id"
+    values: defaultdict[int, dict[str, int]] = defaultdict(dict)
+    for row_id, value, own_id in db.execute(sql, json_list(row_ids)):
+        values[row_id][value] = own_id
+    return values
 
 
 def as_findings(db: Database, rows: list[Row]) -> list[Finding]:
-    other_ids = other_ids_of(db, (row.id for row in rows))
-    return [row.finding(other_ids.get(row.id, ())) for row in rows]
+    ids, prs = (further_values(db, table, (row.id for row in rows)) for table in FURTHER)
+    return [row.finding(ids.get(row.id, ()), prs.get(row.id, ())) for row in rows]
 
 
 def all_findings(db: Database) -> Iterator[Finding]:
@@ -115,3 +124,19 @@ def all_findings(db: Database) -> Iterator[Finding]:
     while rows := select_rows(db, "id > ? ORDER BY id LIMIT ?", after, PAGE_ROWS):
         yield from as_findings(db, rows)
         after = rows[-1].id
+
+
+def rehash(db: Database, row_ids: Iterable[int]) -> None:
+    """Bring the hashes in step with the columns that they are made from."""
+    db.execute_many(
+        "UPDATE findings SET identity = ?1, message_hash = ?2 "
+        "WHERE id = ?3 AND (identity != ?1 OR message_hash != ?2)",
+        (
+            (identity(row.finding(), row.repo, row.tool, row.pr), message_hash(row.message), row.id)
+            for row in rows_by_id(db, row_ids).values()
+        ),
+    )
+
+
+def encode_extra(extra: dict[str, str] | None) -> str | None:
+    return _encode_sorted(extra).decode() if extra else None

@@ -62,7 +62,7 @@ class Runs:
         with self._db.reading():
             row = self._db.execute(sql, number, name).fetchone()
         if row is None or zlib.crc32(row[1]) != row[0]:
-            raise self._damaged(name)
+            raise self.damaged(name)
         return bytes(row[1])
 
     def arrays(self, number: int) -> dict[str, "NDArray[Any]"]:
@@ -76,12 +76,12 @@ class Runs:
         with self._db.reading():
             for name, dtype, shape, checksum, data in self._db.execute(sql, number):
                 if _checksum(dtype, shape, data) != checksum:
-                    raise self._damaged(name)
+                    raise self.damaged(name)
                 try:
                     flat = np.frombuffer(data, dtype)
                     arrays[name] = flat.reshape(msgspec.json.decode(shape)).copy()
                 except (ValueError, TypeError, msgspec.DecodeError) as error:
-                    raise self._damaged(name) from error
+                    raise self.damaged(name) from error
         return arrays
 
     def prune(self, keep: int) -> int:
@@ -91,7 +91,7 @@ class Runs:
             pruned = self._db.execute(f"DELETE FROM runs WHERE number NOT IN ({latest})", keep)
             return pruned.rowcount
 
-    def _damaged(self, part: str) -> DamagedData:
+    def damaged(self, part: str) -> DamagedData:
         return DamagedData(
             f'The model stored in {self._db.path} is damaged (its part "{part}"). Findings and '
             "verdicts are not affected. Run `triage train` to replace it."

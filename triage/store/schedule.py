@@ -1,19 +1,10 @@
 """What one scheduled run leaves for the next: how each source went, and earlier reports."""
 
-from typing import NamedTuple
-
 from triage.store.database import Database, now
+from triage.store.results import SourceState
 
 KEPT_REPORTS = 60
 REPORT_WAIT_SECONDS = 2.0  # A report is worth more than its place in the history.
-
-
-class SourceState(NamedTuple):
-    name: str
-    cursor: str | None = None  # JSON that only the fetcher understands.
-    last_success_at: str | None = None
-    last_error: str | None = None  # None when the latest attempt succeeded.
-    last_error_at: str | None = None
 
 
 class SourceStates:
@@ -63,3 +54,17 @@ class ReportHistory:
     def newest_first(self) -> list[bytes]:
         with self._db.reading():
             return self._db.values("SELECT CAST(json AS BLOB) FROM reports ORDER BY id DESC")
+
+
+class JobState:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def load(self) -> bytes | None:
+        with self._db.reading():
+            document: bytes | None = self._db.value("SELECT CAST(json AS BLOB) FROM job_state")
+        return document
+
+    def save(self, document: bytes) -> None:
+        with self._db.writing():
+            self._db.execute("INSERT OR REPLACE INTO job_state VALUES (1, ?)", document.decode())

@@ -11,7 +11,7 @@ from triage.store.database import Database
 from triage.store.results import Batch, BatchSummary, Contents, LabelSummary, Match, UndoSummary
 from triage.store.rows import all_findings, as_findings, rows_by_id
 from triage.store.runs import Revisions, Runs
-from triage.store.schedule import ReportHistory, SourceStates
+from triage.store.schedule import JobState, ReportHistory, SourceStates
 from triage.store.scores import Scores
 
 if TYPE_CHECKING:
@@ -28,6 +28,7 @@ class Store:
         self.runs = Runs(db)
         self.scores = Scores(db)
         self.source_states = SourceStates(db)
+        self.job_state = JobState(db)
         self.reports = ReportHistory(db)
 
     def reading(self) -> AbstractContextManager[None]:
@@ -56,6 +57,13 @@ class Store:
         from triage.store.importing.batch import add_batch
 
         return add_batch(self._db, sources, match, root, synthetic, dry_run, extend)
+
+    def respell(self, findings: Sequence[Finding], root: str | None = None) -> None:
+        """Give unstored findings the repository, tool and path that they would have here."""
+        from triage.store.importing.respelling import respell
+
+        with self._db.reading():
+            respell(self._db, findings, root)
 
     def undo(self, batch: int) -> UndoSummary:
         from triage.store.undoing import undo

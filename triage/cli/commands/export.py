@@ -1,0 +1,64 @@
+"""`triage export`: every finding, in a form that `ingest` takes back."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from triage.cli.options import json_option, project_options
+from triage.cli.terminal import print_document
+
+if TYPE_CHECKING:
+    from triage.job.project import Project
+    from triage.store import Store
+
+
+@click.command(short_help="Write out every finding and its verdict.")
+@project_options
+@json_option
+@click.option("--csv", "as_csv", is_flag=True, help="Write CSV, safe to open in a spreadsheet.")
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The file to write; a name ending in .csv or .json sets the format.  "
+    "[default: standard output]",
+)
+def export(project: "Project", as_json: bool, as_csv: bool, output: Path | None) -> None:
+    """Write every finding with its standing verdict, as JSON Lines by default.
+
+    `triage ingest` takes any of the three forms back: into an empty database to copy the
+    findings, or into this one after verdicts were edited.
+    """
+    import tempfile
+
+    from triage.files import replacing
+    from triage.store import open_store
+
+    if as_json and as_csv:
+        raise click.UsageError("Choose one of --json and --csv.")
+    if output and output.exists() and project.db.exists() and output.samefile(project.db):
+        raise click.UsageError(f"{output} is the database itself. Name another file.")
+    form = ".json" if as_json else ".csv" if as_csv else output.suffix.lower() if output else ""
+
+    # A slow reader of the output, such as a pager, must not keep writers out of the database.
+    with tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as spool:
+        with open_store(project.db) as store, store.reading():
+            spool.writelines(_chunks(store, form))
+        spool.seek(0)
+        chunks = iter(lambda: spool.read(1 << 20), "")
+        if output is None:
+            for chunk in chunks:
+                print_document(chunk)
+        else:
+            with replacing(output) as scratch, scratch.open("wb") as file:
+                file.writelines(map(str.encode, chunks))
+
+
+def _chunks(store: "Store", form: str) -> Iterator[str]:
+    from triage.output.export import export_csv, export_json, export_jsonl
+
+    if form == ".csv":
+        return export_csv(store.findings(), store.extra_names())
+    return (export_json if form == ".json" else export_jsonl)(store.findings())

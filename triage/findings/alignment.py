@@ -1,0 +1,116 @@
+"""Lining up a file's twins, before and after an edit, by their line numbers alone.
+
+An alignment is scored by the edits that it implies. A pair is certain when every alignment that
+pairs either twin otherwise needs clearly more.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from math import inf, log2
+
+Pair = tuple[int, int]  # Places in the earlier and in the later list of lines.
+
+UNPAIRED = 1.5  # A twin was added or removed.
+SEPARATE_EDIT = 1.0  # Lines moved, and no added or removed twin accounts for it.
+PER_DOUBLING = 0.4  # Small moves are commoner than large ones.
+LARGEST_MOVE = 2.6  # Under two unpaired twins: a finding may move any distance.
+MARGIN = 0.6
+SLACK = 2  # How many twins may be both added and removed.
+WORK_LIMIT = 40_000
+
+
+def align(before: Sequence[int], after: Sequence[int]) -> list[Pair]:
+    """The certain pairs. Both lists are sorted."""
+    if not before or not after:
+        return []
+    width = abs(len(after) - len(before)) + 2 * SLACK + 1
+    if min(len(before), len(after)) * width**2 <= WORK_LIMIT:
+        return _Alignments(before, after).certain_pairs()
+    return _pair_by_spacing(before, after)
+
+
+class _Alignments:
+    def __init__(self, before: Sequence[int], after: Sequence[int]) -> None:
+        self.before, self.after = before, after
+        gaps = Counter(second - first for first, second in pairwise(before))
+        # Where twins sit in repeated blocks, a whole block is as easily removed as one line.
+        self.block_sizes = {gap for gap, count in gaps.items() if count > 1}
+        growth = len(after) - len(before)
+        self.offsets = range(min(0, growth) - SLACK, max(0, growth) + SLACK + 1)
+        self.start, self.end = (-1, -1), (len(before), len(after))
+
+    def certain_pairs(self) -> list[Pair]:
+        pairs = [
+            (i, i + offset)
+            for i in range(len(self.before))
+            for offset in self.offsets
+            if 0 <= i + offset < len(self.after)
+        ]
+        to_reach = {self.start: 0.0}
+        steps = []
+        for pair in (*pairs, self.end):
+            to_reach[pair] = inf
+            for previous in self._predecessors(pair):
+                if previous in to_reach:
+                    cost = self._cost(previous, pair)
+                    steps.append((previous, pair, cost))
+                    to_reach[pair] = min(to_reach[pair], to_reach[previous] + cost)
+        to_finish = dict.fromkeys(to_reach, inf) | {self.end: 0.0}
+        for previous, pair, cost in reversed(steps):
+            to_finish[previous] = min(to_finish[previous], cost + to_finish[pair])
+
+        excess = {pair: to_reach[pair] + to_finish[pair] - to_reach[self.end] for pair in pairs}
+        plausible = [pair for pair in pairs if excess[pair] < MARGIN]
+        earlier, later = Counter(i for i, _ in plausible), Counter(j for _, j in plausible)
+        return [(i, j) for i, j in plausible if earlier[i] == later[j] == 1 and excess[i, j] < 1e-9]
+
+    def _predecessors(self, pair: Pair) -> Iterator[Pair]:
+        """Any run of twins may have gone from one side, and a few from the other as well."""
+        i, j = pair
+        for few in range(1, SLACK + 2):
+            for many in range(few, len(self.offsets) + 1):
+                yield i - few, j - many
+                if many > few:
+                    yield i - many, j - few
+
+    def _cost(self, previous: Pair, pair: Pair) -> float:
+        removed, added = pair[0] - previous[0] - 1, pair[1] - previous[1] - 1
+        cost = UNPAIRED * (removed + added)
+        move = 0 if pair == self.end else self._shift(pair) - self._shift(previous)
+        if move == 0:
+            return cost
+        accounted_for = removed if move < 0 else added
+        if accounted_for and abs(move) in self.block_sizes:
+            return cost
+        size = PER_DOUBLING * log2(abs(move))
+        return cost + min(LARGEST_MOVE, size + (0 if accounted_for else SEPARATE_EDIT))
+
+    def _shift(self, pair: Pair) -> int:
+        return 0 if pair == self.start else self.after[pair[1]] - self.before[pair[0]]
+
+
+def _pair_by_spacing(before: Sequence[int], after: Sequence[int]) -> list[Pair]:
+    """For very many twins: pair runs whose gaps occur just once, and extend them."""
+    gaps = [tuple(b - a for a, b in pairwise(lines)) for lines in (before, after)]
+    if gaps[0] == gaps[1]:
+        return [(i, i) for i in range(len(before))]
+    earlier, later = map(_unique_runs, gaps)
+    pairs: list[Pair] = [(-1, -1)]
+    for run, i in earlier.items():
+        j = later.get(run, -1)
+        if i <= pairs[-1][0] or j <= pairs[-1][1]:
+            continue
+        while i - 1 > pairs[-1][0] and j - 1 > pairs[-1][1] and gaps[0][i - 1] == gaps[1][j - 1]:
+            i, j = i - 1, j - 1
+        pairs.append((i, j))
+        while i < len(gaps[0]) and j < len(gaps[1]) and gaps[0][i] == gaps[1][j]:
+            i, j = i + 1, j + 1
+            pairs.append((i, j))
+    return pairs[1:]
+
+
+def _unique_runs(gaps: tuple[int, ...], length: int = 6) -> dict[tuple[int, ...], int]:
+    runs = [gaps[start : start + length] for start in range(len(gaps) - length + 1)]
+    counts = Counter(runs)
+    return {run: start for start, run in enumerate(runs) if counts[run] == 1}

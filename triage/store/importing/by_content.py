@@ -1,0 +1,246 @@
+"""Matching records by what they say, when no key or id does it.
+
+Twins can only be paired as a whole, so records that resemble a stored finding wait, in a
+temporary table, until their source has been read to its end.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
+
+import msgspec
+
+from triage.errors import TriageError
+from triage.findings import Finding
+from triage.findings.identity import id_kind, identity, is_featureless
+from triage.findings.paths import Move, find_moves, is_absolute
+from triage.findings.twins import Pairing, Twin
+from triage.store.database import LIST, json_list
+from triage.store.importing.context import Context, Record
+from triage.store.rows import PAGE_ROWS, Row, encode_extra, further_values, select_rows
+
+Outcome = tuple[Record, Row | None]
+Group = tuple[list[Record], list[Row]]
+
+DOUBT_NOTE = (
+    "{} stored findings have twins (same rule, file and message) that could not be told apart "
+    "after an edit. They keep their verdicts; the twins were added without one."
+)
+MOVE_NOTE = "{} findings were matched across checkouts in different folders; --root names one."
+EDITED_SHARE = 0.1  # More changed verdicts than this are no longer a few corrections.
+
+_encode = msgspec.msgpack.Encoder().encode
+_decode = msgspec.msgpack.Decoder(Record).decode
+
+
+class ContentMatcher:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._db = context.ledger.db
+        self.absolute_paths: set[str] = set()
+        self._other_ids: defaultdict[int, dict[str, int]] = defaultdict(dict)
+        self._replaced: list[int] = []
+        self._featureless = self._featureless_overruled = 0
+        self._db.execute("CREATE TEMP TABLE IF NOT EXISTS waiting (identity INTEGER, record BLOB)")
+
+    def hold_lookalikes(self, records: list[Record]) -> list[Record]:
+        """Keep back the records that resemble a stored finding, and return the rest."""
+        if self._context.scopes.is_empty:
+            return records
+        identities = [self._identities(record) for record in records]
+        stored = set(
+            self._db.values(
+                "SELECT value FROM json_each(?) "
+                "WHERE EXISTS (SELECT * FROM findings WHERE identity = value AND id < ?)",
+                json_list({value for values in identities for value in values}),
+                self._context.first_id,
+            )
+        )
+        held, rest = [], []
+        for record, values in zip(records, identities, strict=True):
+            if stored.isdisjoint(values):
+                rest.append(record)
+            else:
+                held.append((record.identity, _encode(record)))
+        self._db.execute_many("INSERT INTO waiting VALUES (?, ?)", held)
+        return rest
+
+    def outcomes(self) -> Iterator[Outcome]:
+        """Each waiting record, with the stored finding that it is, if any."""
+        alike, astray = [], set()
+        for records, rows in self._groups(None):
+            given = {record.finding.path for record in records if record.finding.path}
+            stored = {row.path for row in rows if row.path}
+            if any(map(is_absolute, given | stored)):
+                alike.append((tuple(given), tuple(stored)))
+                if not given <= stored:
+                    astray.add(records[0].identity)
+                    continue
+            yield from self._match_group(records, rows, [])
+        if astray:
+            moves = find_moves(((set(a), set(b)) for a, b in alike), self.absolute_paths)
+            for records, rows in self._groups(astray):
+                yield from self._match_group(records, rows, moves)
+        self._db.execute("DELETE FROM waiting")
+
+    def finish(self) -> None:
+        self._context.ledger.change("missing_from", dict.fromkeys(self._replaced, "twins"))
+        if self._featureless and self._context.match is None and not self._is_same_table():
+            raise TriageError(
+                f"{self._context.source.name}: {self._featureless:,} rows look just like stored "
+                "findings, and have no id, PR, path, message or date to show whether they are. "
+                "If this is an edited copy of a table you ingested, pass --match content. If "
+                "they are other findings, pass --date with their date, or --match none."
+            )
+
+    def _is_same_table(self) -> bool:
+        stored = self._db.value(
+            "SELECT count(*) FROM findings "
+            "WHERE id < ? AND coalesce(path, message, pr, created_at, url) IS NULL",
+            self._context.first_id,
+        )
+        return (
+            stored == self._featureless == self._context.featureless
+            and self._featureless_overruled <= EDITED_SHARE * self._featureless
+        )
+
+    def _identities(self, record: Record) -> list[int]:
+        finding, scopes = record.finding, self._context.scopes
+        own = (record.repo, finding.tool)
+        values = []
+        for scope in scopes.compatible(own):
+            values.append(
+                record.identity if scope == own else identity(finding, *scope, finding.pr)
+            )
+            if finding.pr and not finding.scanner and scopes.has_scanner[scope]:
+                values.append(identity(finding, *scope, None))
+        return values
+
+    def _groups(self, only: set[int] | None) -> Iterator[Group]:
+        waiting = self._db.execute("SELECT identity, record FROM waiting ORDER BY identity, rowid")
+        page, size = [], 0
+        for value, blobs in groupby(waiting, itemgetter(0)):
+            if only is None or value in only:
+                page.append([_decode(blob) for _, blob in blobs])
+                size += len(page[-1])
+            if size >= PAGE_ROWS:
+                yield from self._with_candidates(page)
+                page, size = [], 0
+        yield from self._with_candidates(page)
+
+    def _with_candidates(self, page: list[list[Record]]) -> Iterator[Group]:
+        identities = [self._identities(records[0]) for records in page]
+        wanted = json_list(value for values in identities for value in values)
+        rows = select_rows(
+            self._db, f"identity IN {LIST} AND id < ?", wanted, self._context.first_id
+        )
+        self._other_ids = further_values(self._db, "other_ids", (row.id for row in rows))
+        by_identity = defaultdict(list)
+        for row in rows:
+            by_identity[row.identity].append(row)
+        for records, values in zip(page, identities, strict=True):
+            yield records, [row for value in values for row in by_identity[value]]
+
+    def _match_group(
+        self, records: list[Record], rows: list[Row], moves: list[Move]
+    ) -> Iterator[Outcome]:
+        rows_at: defaultdict[str | None, list[Row]] = defaultdict(list)
+        for row in rows:
+            rows_at[row.path].append(row)
+        twins = defaultdict(list)
+        for record in records:
+            finding = record.finding
+            twins[finding.path, finding.pr, self._id_kinds(record.ids())].append(record)
+        for (path, pr, kinds), given in twins.items():
+            moved = {move.apply(path) for move in moves if path} - {None, path}
+            taken = self._context.taken_by(given[0])
+            candidates = [
+                row
+                for place in (path, *sorted(moved, key=str))
+                for row in rows_at.get(place, ())
+                if row.id not in taken
+                and (row.scanner or row.pr == pr or given[0].finding.scanner)
+                and not (kinds and self._has_id_like(row, kinds, given))
+            ]
+            for record, match in zip(given, self._pair(given, candidates), strict=True):
+                if match:
+                    taken.add(match.id)
+                    self._note_match(record, match)
+                yield record, match
+
+    def _id_kinds(self, ids: Sequence[str]) -> frozenset[str]:
+        return frozenset(map(id_kind, ids) if self._context.trusts_ids else ())
+
+    def _has_id_like(self, row: Row, kinds: frozenset[str], given: list[Record]) -> bool:
+        """Another id of the same kind shows it to be another finding."""
+        ids = [*filter(None, [row.source_id]), *self._other_ids.get(row.id, ())]
+        # SonarQube and Semgrep give one finding a new id in each branch and PR.
+        finding = given[0].finding
+        if finding.scanner and finding.pr != row.pr and row.fingerprint:
+            if any(record.finding.fingerprint == row.fingerprint for record in given):
+                return False
+        return not kinds.isdisjoint(self._id_kinds(ids))
+
+    def _pair(self, given: list[Record], rows: list[Row]) -> list[Row | None]:
+        first = given[0].finding
+        if len(given) == len(rows) == 1 and (first.snippet == rows[0].snippet):
+            return [rows[0]]
+        if first.tool is None and len({row.tool for row in rows}) > 1:
+            rows = self._of_one_tool(given[0], rows)
+        own, expected, unexpected = _by_expectation(rows, first.pr)
+        pairing = Pairing()
+        steps = (pairing.by_exact_evidence, pairing.by_all_evidence, pairing.by_exact_evidence)
+        for pair, places in zip(steps, (own, expected + own, unexpected), strict=True):
+            taken = set(pairing.pairs.values())
+            mine = [_twin(i, r.finding) for i, r in enumerate(given) if i not in pairing.pairs]
+            theirs = [_twin(i, rows[i]) for i in places if i not in taken]
+            if mine and theirs:
+                pair(mine, theirs)
+        self._note_doubts([rows[place] for place in pairing.doubted], first)
+        return [rows[pairing.pairs[i]] if i in pairing.pairs else None for i in range(len(given))]
+
+    def _of_one_tool(self, record: Record, rows: list[Row]) -> list[Row]:
+        if toolless := [row for row in rows if row.tool is None]:
+            return toolless
+        raise TriageError(
+            f"{self._context.place(record)} names no tool, and several tools have raised that "
+            "finding. Say which it is from, with --tool."
+        )
+
+    def _note_doubts(self, rows: list[Row], finding: Finding) -> None:
+        self._context.ledger.notes[DOUBT_NOTE] += sum(1 for row in rows if row.disposition)
+        # Their successors are the findings about to be added, unless those are one PR's view.
+        self._replaced += [
+            row.id
+            for row in rows
+            if not row.missing_from and (not finding.pr or _only_in(row) == finding.pr)
+        ]
+
+    def _note_match(self, record: Record, row: Row) -> None:
+        finding = record.finding
+        if finding.path != row.path and is_absolute(finding.path or ""):
+            self._context.ledger.notes[MOVE_NOTE] += is_absolute(row.path or "")
+        if is_featureless(finding) and not finding.key:
+            self._featureless += 1
+            verdicts = {finding.disposition, row.disposition} - {None}
+            self._featureless_overruled += len(verdicts) > 1
+
+
+def _only_in(row: Row) -> str | None:
+    return None if row.on_branch else row.pr
+
+
+def _by_expectation(rows: list[Row], pr: str | None) -> tuple[list[int], list[int], list[int]]:
+    """Places of this PR's own twins, of the others that it should list, and of the rest."""
+    present = [i for i, row in enumerate(rows) if not row.missing_from] or range(len(rows))
+    on_branch = [i for i in present if _only_in(rows[i]) is None]
+    own = [i for i in present if pr and on_branch and _only_in(rows[i]) == pr]
+    expected = on_branch or list(present)
+    return own, expected, sorted(set(range(len(rows))).difference(own, expected))
+
+
+def _twin(place: int, said: Finding | Row) -> Twin:
+    extra = said.extra if isinstance(said, Row) else encode_extra(said.extra)
+    details = (said.url, said.created_at, said.confidence, said.severity, extra)
+    return Twin(place, said.line, said.snippet, said.fingerprint, said.disposition, details)

@@ -1,0 +1,166 @@
+"""Matching records by key or source id, and noticing ids that were used again."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+from triage.errors import TriageError
+from triage.findings import UNCATEGORISED, Finding
+from triage.findings.identity import message_hash
+from triage.store.database import LIST, Database, json_list
+from triage.store.importing.context import Context, Record
+from triage.store.results import Match
+from triage.store.rows import ROW_COLUMNS, Row, select_rows
+
+ROW_NUMBER_DIGITS = 7
+FEWEST_SUSPECTS = 3
+
+REMEDY = (
+    "If the ids are row numbers, or are used again for other findings, pass --match content. "
+    "If these are corrections to the same findings, pass --match id."
+)
+
+
+def rows_by_key(db: Database, keys: Iterable[str]) -> dict[str, Row]:
+    return {row.key: row for row in select_rows(db, f"key IN {LIST}", json_list(keys))}
+
+
+def has_content(finding: Finding) -> bool:
+    return bool(finding.rule or finding.path or finding.message)
+
+
+class IdMatcher:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._db = context.ledger.db
+        self._found: dict[tuple[str | None, str], list[Row]] = {}
+        self._numbered = self._numbered_and_changed = 0
+        self._first_change = ""
+
+    def look_up(self, records: Iterable[Record]) -> None:
+        """Fetch the findings that hold any of these records' ids."""
+        ids_by_repo: defaultdict[str | None, list[str]] = defaultdict(list)
+        for record in records:
+            ids_by_repo[record.repo] += record.ids()
+        self._found = {}
+        has_other_ids = self._db.value("SELECT EXISTS (SELECT * FROM other_ids)")
+        for repo, ids in ids_by_repo.items():
+            for source_id, *row in self._holders(repo, ids, has_other_ids) if ids else ():
+                self._found.setdefault((repo, source_id), []).append(Row(*row))
+
+    def _holders(self, repo: str | None, ids: list[str], has_other_ids: bool) -> list[Any]:
+        tables = {"findings": "findings"}
+        if has_other_ids:
+            tables["other_ids"] = "other_ids CROSS JOIN findings ON findings.id = finding"
+        filters: list[tuple[str, ...]] = [("repo = ?", repo)] if repo else [("true",)]
+        if repo and self._context.scopes.has_unnamed_repo:
+            filters.append(("repo IS NULL",))
+        return [
+            row
+            for holder, joined in tables.items()
+            for where, *values in filters
+            for row in self._db.execute(
+                f"SELECT {holder}.source_id, {ROW_COLUMNS} FROM {joined} "
+                f"WHERE {holder}.source_id IN {LIST} AND {where}",
+                json_list(ids),
+                *values,
+            )
+        ]
+
+    def match(self, record: Record) -> Row | None:
+        if not self._found:
+            return None
+        for source_id in record.ids():
+            if holders := self._found.get((record.repo, source_id)):
+                row = self._in_scope(record, holders) or self._nearly_in_scope(record, holders)
+                if row:
+                    return row
+        return None
+
+    def finish(self) -> None:
+        """Each change could be an edit, but not so many of them at once."""
+        changed = self._numbered_and_changed
+        if changed >= FEWEST_SUSPECTS and 2 * changed > self._numbered:
+            raise TriageError(f"{self._first_change} So do {changed - 1:,} more rows. {REMEDY}")
+
+    def _in_scope(self, record: Record, holders: list[Row]) -> Row | None:
+        finding = record.finding
+        rows = [row for row in holders if row.repo == record.repo and row.tool == finding.tool]
+        if finding.key:  # In an export, another key is another finding.
+            rows = [row for row in rows if row.id < self._context.first_id]
+        if not rows:
+            return None
+        if self._context.is_table:
+            return self._checked(record, rows)
+        return rows[0]
+
+    def _checked(self, record: Record, rows: list[Row]) -> Row:
+        """The row that a table's record means, unless its id seems to name something else."""
+        finding = record.finding
+        (differing, compared), row = min(
+            ((differences(finding, row), row) for row in rows), key=lambda pair: len(pair[0][0])
+        )
+        if len(rows) > 1 and not has_content(finding):
+            self._refuse_shared(record, rows, "Name the finding by its key, with `triage label`.")
+        is_numbered = (finding.id or "").isdecimal() and len(finding.id or "") <= ROW_NUMBER_DIGITS
+        self._numbered += is_numbered
+        if not differing or self._context.match is Match.ID:
+            return row
+        is_repeat = row.id >= self._context.first_id or row.id in self._context.claimed
+        field = differing[0]
+        change = (
+            f'{self._context.place(record)}: the id "{finding.id}" is already that of '
+            f"{'an earlier row' if is_repeat else 'a stored finding'} with another "
+            f"{' and '.join(differing)} ({str(getattr(row, field))[:60]!r}, not "
+            f"{str(getattr(finding, field))[:60]!r})."
+        )
+        if is_repeat or (len(differing) > 1 and 2 * len(differing) >= compared):
+            raise TriageError(f"{change} {REMEDY}")
+        self._numbered_and_changed += is_numbered
+        self._first_change = self._first_change or change
+        return row
+
+    def _nearly_in_scope(self, record: Record, holders: list[Row]) -> Row | None:
+        """Where either side leaves out the repository or the tool, the rest must agree."""
+        finding, context = record.finding, self._context
+        rows = [
+            row
+            for row in holders
+            if row.id < context.first_id
+            and (finding.tool is None or row.tool in (finding.tool, None))
+            and not differences(finding, row)[0]
+        ]
+        if rows and record.repo is None and (len(rows) > 1 or has_content(finding)):
+            if any(row.repo for row in rows):
+                context.scopes.refuse_if_several(context.place(record))
+        if len(rows) > 1:
+            self._refuse_shared(record, rows, "Say which tool it is from, with --tool.")
+        return rows[0] if rows else None
+
+    def _refuse_shared(self, record: Record, rows: list[Row], remedy: str) -> None:
+        raise TriageError(
+            f"{self._context.place(record)}: {len(rows)} stored findings have the id "
+            f'"{record.finding.id}". {remedy}'
+        )
+
+
+def differences(finding: Finding, row: Row) -> tuple[list[str], int]:
+    """The descriptive fields on which the two disagree, and how many they both have."""
+    same = {}
+    if finding.rule and row.rule and UNCATEGORISED not in (finding.rule, row.rule):
+        same["rule"] = finding.rule == row.rule
+    if finding.message and row.message:
+        same["message"] = finding.message == row.message or (
+            message_hash(finding.message) == row.message_hash
+        )
+    if finding.path and row.path:
+        shorter, longer = sorted((finding.path, row.path), key=len)
+        same["path"] = shorter == longer or longer.endswith(f"/{shorter}")
+    if finding.pr and row.pr and not row.scanner:
+        same["pr"] = finding.pr == row.pr
+    if "message" not in same and "path" not in same:
+        for name in ("file_type", "diff_lines", "confidence", "created_at"):
+            given, stored = getattr(finding, name), getattr(row, name)
+            if given is not None and stored is not None:
+                same[name] = given == stored
+    return [name for name, is_same in same.items() if not is_same], len(same)

@@ -1,0 +1,159 @@
+"""Importing one source, a page of records at a time."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import TypeVar
+
+from triage.findings import Finding
+from triage.findings.identity import KEY, derive_key, identity, is_featureless, salted_key
+from triage.findings.paths import is_absolute
+from triage.progress import step
+from triage.store.importing.adding import Adder, refuse_unknown_key
+from triage.store.importing.by_content import ContentMatcher
+from triage.store.importing.by_id import IdMatcher, rows_by_key
+from triage.store.importing.context import Context, Record
+from triage.store.importing.merging import By
+from triage.store.importing.updating import Matched, update
+from triage.store.results import Match
+
+T = TypeVar("T")
+
+PAGE_RECORDS = 2000  # Within the cache of message hashes, so that each is computed once.
+ANNOUNCE_EVERY = 200_000
+
+REPEAT_NOTE = "{} records repeat the id or key of an earlier record in the same file."
+
+
+def pages(items: Iterable[T]) -> Iterator[list[T]]:
+    items = iter(items)
+    while page := list(islice(items, PAGE_RECORDS)):
+        yield page
+
+
+class SourceImport:
+    def __init__(self, context: Context, root: str | None) -> None:
+        self._context = context
+        self._root = root
+        self._by_id = IdMatcher(context)
+        self._by_content = ContentMatcher(context)
+        self._adder = Adder(context)
+        self._waiting_names: set[object] = set()
+        self._after_waiting: list[Record] = []
+
+    def run(self) -> int:
+        """Import the source, and say how many records it had."""
+        count = 0
+        for page in pages(self._context.source.findings):
+            self._place([self._record(finding, count + i) for i, finding in enumerate(page)])
+            count += len(page)
+            if count % ANNOUNCE_EVERY == 0:
+                step(f"Read {count:,} records of {self._context.source.name}")
+        for outcomes in pages(self._by_content.outcomes()):
+            update(self._context, [(record, row, By.CONTENT) for record, row in outcomes if row])
+            self._adder.add([record for record, row in outcomes if not row])
+        self._waiting_names.clear()
+        for records in pages(self._after_waiting):
+            self._place(records, may_wait=False)
+        self._by_id.finish()
+        self._by_content.finish()
+        self._adder.finish()
+        return count
+
+    def _record(self, finding: Finding, ordinal: int) -> Record:
+        scopes = self._context.scopes
+        scopes.respell(finding, self._root)
+        if finding.path:
+            if is_absolute(finding.path):
+                self._by_content.absolute_paths.add(finding.path)
+        elif is_featureless(finding):
+            self._context.featureless += 1
+        if not finding.key:
+            return Record(finding, ordinal, finding.repo or scopes.sole_repo)
+        finding.key = finding.key.strip().lower()
+        record = Record(finding, ordinal, finding.repo, finding.key)
+        if not KEY.fullmatch(finding.key):
+            refuse_unknown_key(self._context, record)
+        return record
+
+    def _place(self, records: list[Record], *, may_wait: bool = True) -> None:
+        """Update, add or hold back each record. One that repeats a new id goes round again."""
+        while records:
+            unmatched, records = self._first_of_each_name(self._update_named(records))
+            unmatched = self._update_replayed(unmatched)
+            for record in unmatched:
+                finding = record.finding
+                record.identity = identity(finding, record.repo, finding.tool, finding.pr)
+            if may_wait and self._context.match is not Match.NONE:
+                unmatched = self._hold_lookalikes(unmatched)
+            self._adder.add(unmatched)
+
+    def _update_named(self, records: list[Record]) -> list[Record]:
+        context = self._context
+        keys = [record.finding.key for record in records if record.finding.key]
+        by_key = rows_by_key(context.ledger.db, keys) if keys else {}
+        if context.trusts_ids:
+            self._by_id.look_up(record for record in records if record.key not in by_key)
+        matches: list[Matched] = []
+        unmatched = []
+        for record in records:
+            finding = record.finding
+            if finding.key and finding.key in by_key:
+                matches.append((record, by_key[finding.key], By.KEY))
+            elif finding.verdict_only:
+                refuse_unknown_key(context, record)
+            elif row := self._by_id.match(record):
+                matches.append((record, row, By.ID))
+            else:
+                unmatched.append(record)
+        if context.is_table:
+            repeats = sum(row.id >= context.first_id for _, row, _ in matches)
+            context.ledger.notes[REPEAT_NOTE] += repeats
+        update(context, matches)
+        return unmatched
+
+    def _first_of_each_name(self, records: list[Record]) -> tuple[list[Record], list[Record]]:
+        first, repeats = [], []
+        seen: set[object] = set()
+        for record in records:
+            names = self._names(record)
+            if self._waiting_names and not self._waiting_names.isdisjoint(names):
+                self._after_waiting.append(record)
+            elif seen.isdisjoint(names):
+                seen.update(names)
+                first.append(record)
+            else:
+                repeats.append(record)
+        return first, repeats
+
+    def _names(self, record: Record) -> list[object]:
+        finding = record.finding
+        if finding.key:
+            return [finding.key]
+        if not self._context.trusts_ids:
+            return []
+        return [(record.repo, finding.tool, source_id) for source_id in record.ids()]
+
+    def _update_replayed(self, records: list[Record]) -> list[Record]:
+        """Give records their keys. One that is taken shows this very record to be stored."""
+        context = self._context
+        for record in records:
+            if not record.key:
+                origin = (context.source.digest, record.ordinal)
+                record.key = derive_key(record.finding, origin)
+                if not context.trusts_ids:
+                    record.key = salted_key(record.key, origin)
+        if context.scopes.is_empty:
+            return records
+        keys = (record.key for record in records if not self._names(record))
+        rows = rows_by_key(context.ledger.db, keys)
+        update(context, [(r, rows[r.key], By.CONTENT) for r in records if r.key in rows])
+        return [record for record in records if record.key not in rows]
+
+    def _hold_lookalikes(self, records: list[Record]) -> list[Record]:
+        rest = self._by_content.hold_lookalikes(records)
+        if len(rest) < len(records):
+            free = {record.ordinal for record in rest}
+            for record in records:
+                if record.ordinal not in free:
+                    self._waiting_names.update(self._names(record))
+        return rest

@@ -1,0 +1,38 @@
+"""The state of a store at a glance, and the command that it calls for."""
+
+from msgspec.structs import astuple
+
+from triage.store.results import Contents, ModelState, Status
+from triage.store.store import Store
+
+FEW_LABELS = 30  # Too few to judge even one rule.
+
+
+def take_status(store: Store) -> Status:
+    with store.reading():
+        contents, model = store.contents(), _model_state(store)
+        return Status(
+            *astuple(contents),
+            *(store.is_synthetic(), store.last_ingest_at(), model),
+            *(store.source_states.all(), store.batches(), _next_step(contents, model)),
+        )
+
+
+def _model_state(store: Store) -> ModelState | None:
+    run = store.runs.latest()
+    if run is None:
+        return None
+    return ModelState(run.number, run.trained_at, run.label_revision == store.revisions().labels)
+
+
+def _next_step(contents: Contents, model: ModelState | None) -> str:
+    real, false = contents.verdicts.true_positive, contents.verdicts.false_positive
+    if not contents.findings:
+        return "add findings with `triage ingest FILE` or `triage sync OWNER/REPO`."
+    if model and model.is_current:
+        return "read the results with `triage report` or `triage rules`."
+    if real + false >= FEW_LABELS and real and false:
+        return "`triage train`, then `triage report`."
+    if contents.verdicts.unlabelled:
+        return "label more findings; `triage queue` writes a sheet of those most worth it."
+    return "add more findings with verdicts of both kinds. `triage rules` shows the counts so far."
