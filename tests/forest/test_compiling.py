@@ -1,4 +1,4 @@
-"""How kernels are compiled and cached. numba reads its settings once, so these start new processes."""
+"""How kernels are compiled and cached. numba reads its settings once, hence the subprocesses."""
 
 import os
 import shutil

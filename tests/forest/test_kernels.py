@@ -1,4 +1,4 @@
-"""Every kernel against its naive twin. test_compiling.py also runs these checked and interpreted."""
+"""Every kernel against its naive twin. test_compiling.py reruns these checked and interpreted."""
 
 import numpy as np
 import pytest

@@ -42,22 +42,21 @@ class Ensemble:
         self.n_threads = count_threads(n_jobs)
         self._members: list[Member] = []
         self._votes = OobVotes(data)
-        self._gain_shares = np.zeros(data.n_features)
+        self._gains: list[Floats] = []
 
     def grow_to(self, n_trees: int) -> Self:
         """Add trees until there are that many. Growing in steps gives the same forest."""
         checked_count("n_estimators", n_trees, max(1, len(self._members)), MAX_TREES)
         new_grower = partial(Grower, self.data, self.limits, route_oob=self.oob_score)
         seeds = tree_seeds(self.seed, n_trees)[len(self._members) :]
-        # Floating-point sums are taken here, in the trees' order, whichever thread grew them.
-        for own_seeds, grown in zip(
-            seeds, map_in_order(new_grower, seeds, self.n_threads), strict=True
-        ):
-            leaves = grown.oob_leaves.astype(np.min_scalar_type(len(grown.tree.left)))
-            self._members.append(Member(grown.tree, own_seeds, leaves if self.oob_score else None))
-            self._gain_shares += grown.gains / (grown.gains.sum() or 1)
+        grown_trees = map_in_order(new_grower, seeds, self.n_threads)
+        for own_seeds, grown in zip(seeds, grown_trees, strict=True):
+            leaves = None
             if self.oob_score:
-                self._votes.add(grown)
+                self._votes.add(grown)  # In the trees' order, whichever thread grew them.
+                leaves = grown.oob_leaves.astype(np.min_scalar_type(len(grown.tree.left)))
+            self._members.append(Member(grown.tree, own_seeds, leaves))
+            self._gains.append(grown.gains)
         return self
 
     @property
@@ -70,7 +69,10 @@ class Ensemble:
 
     @property
     def impurity_importances(self) -> Floats:
-        return self._gain_shares / (self._gain_shares.sum() or 1)
+        gains = np.array(self._gains)
+        totals = gains.sum(axis=1, keepdims=True)
+        shares: Floats = (gains / np.where(totals > 0, totals, 1)).sum(axis=0)
+        return shares / (shares.sum() or 1)
 
     @property
     def oob_probabilities(self) -> Floats:

@@ -36,6 +36,7 @@ class _Columns(NamedTuple):
 class _Buffers(NamedTuple):
     row_tallies: Int64s  # These have an entry for each row of the bag,
     row_folds: UInt8s
+    row_cells: UInt32s
     tallies: Int64s  # these for each level of one feature,
     steps: UInt32s
     ranked: UInt32s
@@ -59,6 +60,7 @@ class LevelOrderer:
         self._buffers = _Buffers(
             row_tallies=np.empty(data.n_rows, np.int64),
             row_folds=np.empty(data.n_rows, np.uint8),
+            row_cells=np.empty(data.n_rows, np.uint32),
             tallies=np.empty(n_levels, np.int64),
             steps=np.empty(n_levels, np.uint32),
             ranked=np.empty(n_levels, np.uint32),
@@ -71,7 +73,7 @@ class LevelOrderer:
         """Fill `bins` for the bag's rows, and return the bin of every level of every feature."""
         data, offsets = self._data, self._data.binning.offsets
         # Shifting the bins' edges from tree to tree lets the forest see finer than any one tree.
-        bin_of_level = (self._positions + seeds.edges / 2**32).astype(np.uint8)
+        bin_of_level: UInt8s = (self._positions + seeds.edges / 2**32).astype(np.uint8)
         coins, turn = divmod(seeds.ordering, data.n_classes)
         for toss, feature in enumerate(self._incomplete):
             if (coins >> toss % 16) & 1:  # Missing values go to the high end, not the low one.
@@ -128,9 +130,7 @@ def _bin_rows(
             _merge_into_bins(buffers.ranked[:n_ranked], total & _WEIGHT, buffers, table)
             _cross_fit(table, columns.is_rare[first:end], prior, buffers)
             for i in range(len(rows)):
-                bins[i, feature] = buffers.fold_bins[
-                    int64(levels[rows[i]]) * FOLDS + buffers.row_folds[i]
-                ]
+                bins[i, feature] = buffers.fold_bins[buffers.row_cells[i]]
         else:
             for i in range(len(rows)):
                 bins[i, feature] = table[levels[rows[i]]]
@@ -141,8 +141,9 @@ def _tally_levels(levels: UInt16s, rows: UInt32s, n_levels: int, buffers: _Buffe
     for cell in range(n_levels * FOLDS):
         buffers.fold_tallies[cell] = 0
     for i in range(len(rows)):
-        cell = int64(levels[rows[i]]) * FOLDS + buffers.row_folds[i]
-        buffers.fold_tallies[cell] += buffers.row_tallies[i]
+        buffers.row_cells[i] = int64(levels[rows[i]]) * FOLDS + buffers.row_folds[i]
+    for i in range(len(rows)):
+        buffers.fold_tallies[buffers.row_cells[i]] += buffers.row_tallies[i]
     buffers.tallies[0] = 0  # Level 0 stands for every category that the bag lacks.
     for level in range(1, n_levels):
         tally = 0
@@ -206,10 +207,11 @@ def _cross_fit(table: UInt8s, is_rare: Bools, prior: float, buffers: _Buffers) -
     """The bin in which each fold's rows of each category sit while the tree grows."""
     prior_weight = PRIOR_WEIGHT * (FOLDS - 1) / FOLDS  # Fewer rows, smoothed in proportion.
     for level in range(len(table)):
-        for cell in range(level * FOLDS, (level + 1) * FOLDS):
-            bin_ = table[level]
-            if is_rare[level]:
-                others = buffers.tallies[level] - buffers.fold_tallies[cell]
+        first = level * FOLDS
+        for fold in range(FOLDS):
+            buffers.fold_bins[first + fold] = table[level]
+        if is_rare[level] and buffers.tallies[level] > 0:
+            for fold in range(FOLDS):
+                others = buffers.tallies[level] - buffers.fold_tallies[first + fold]
                 nearest = buffers.by_step[_step_of_rate(others, prior, prior_weight)]
-                bin_ = nearest if others > 0 else table[0]
-            buffers.fold_bins[cell] = bin_
+                buffers.fold_bins[first + fold] = nearest if others > 0 else table[0]
