@@ -1,5 +1,6 @@
 """Syncing a GitHub repository into the store, a page at a time, so that a kill loses little."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from functools import partial
@@ -22,6 +23,7 @@ from triage.ingest.reports import READERS
 from triage.ingest.reports.github_threads import opened_by_bot
 from triage.progress import step, warn
 from triage.store import BatchSummary, Store
+from triage.store.results import SourceSummary
 
 Cursor = TypeVar("Cursor", ThreadCursor, AlertCursor)
 
@@ -38,7 +40,18 @@ class SyncSummary(BatchSummary):
         self.closed += part.closed
         self.reopened += part.reopened
         self.conflicts += part.conflicts
+        self._add_sources(part.sources)
         self.notes += [note for note in part.notes if note not in self.notes]
+
+    def _add_sources(self, parts: list[SourceSummary]) -> None:
+        """A source is listed once, however many pages it came in."""
+        for part in parts:
+            if self.sources and self.sources[-1].name == part.name:
+                whole = self.sources[-1]
+                whole.findings += part.findings
+                whole.skipped = dict(Counter(whole.skipped) + Counter(part.skipped))
+            else:
+                self.sources.append(msgspec.structs.replace(part, verdict_readings=[]))
 
 
 def source_names(repo: str, config: Config) -> tuple[str, str]:

@@ -19,7 +19,7 @@ from triage.ingest.reader import Record
 from triage.ingest.reports.fields import objects, text
 from triage.progress import step
 
-TIMEOUT = (10, 60)  # Seconds to connect, and between bytes.
+TIMEOUT = (10, 30)  # Seconds to connect, and between bytes.
 RETRY = Retry(
     total=4,
     backoff_factor=0.5,
@@ -123,22 +123,20 @@ class Client:
             ):
                 continue
             except requests.RequestException as error:
-                if "Read timed out" in str(error):
-                    continue
                 raise self._unreachable(error) from None
             try:
-                # A server that repeats the token must not get it into a log or the database.
-                return response, msgspec.json.decode(
-                    response.content.replace(self._token.encode(), b"***")
-                    if len(self._token) >= 12
-                    else response.content
-                )
+                return response, msgspec.json.decode(self._without_token(response.content))
             except (ValueError, RecursionError):
                 if response.status_code != 200:
                     return response, None
                 if "html" in response.headers.get("Content-Type", ""):
                     raise self._not_github() from None
         raise Overloaded(f"{self.host.name} keeps breaking off its replies. Sync again later.")
+
+    def _without_token(self, content: bytes) -> bytes:
+        """Should a reply or a comment repeat the token, keep it from the log and the database."""
+        is_distinct = len(self._token) >= 8  # A shorter one would turn up inside ordinary words.
+        return content.replace(self._token.encode(), b"***") if is_distinct else content
 
     def _follow(self, method: str, url: str, options: Record) -> requests.Response:
         """Each hop is a fresh request, so `_authorise` checks where it leads."""
@@ -181,6 +179,8 @@ class Client:
                 f"No secure connection to {self.host.name} could be made. If its certificate is "
                 "from a private authority, set REQUESTS_CA_BUNDLE to that authority's file."
             )
+        if "Read timed out" in str(error):  # requests has no one class for it.
+            return Overloaded(f"{self.host.name} is not answering. Sync again later to continue.")
         return TriageError(
             f"{self.host.name} cannot be reached ({type(error).__name__}). "
             "Check the host, the network and HTTPS_PROXY, then sync again to continue."

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from triage.findings import Finding, Source, Verdict
+from triage.findings.identity import message_hash
 from triage.ingest.options import ReadOptions
 from triage.ingest.reader import Record
 from triage.ingest.reports.conventions import count_reading, infer, state
@@ -38,6 +39,7 @@ def recognises(page: Record) -> bool:
 def read(records: Iterable[Record], source: Source, options: ReadOptions) -> Iterator[Finding]:
     current: Record | None = None
     paths: dict[str | None, str | None] = {}
+    first_said: dict[str | None, int] = {}
     total = position = 0
     for position, (page, issue) in enumerate(entries(records, "issues"), 1):
         if page is not current:
@@ -60,6 +62,10 @@ def read(records: Iterable[Record], source: Source, options: ReadOptions) -> Ite
             updated_at=moment(issue, "updateDate"),
             position=position,
         )
+        said = message_hash(finding.message)
+        if finding.id and first_said.setdefault(finding.id, said) != said:
+            warn(f"{source.name}: different issues share the key {finding.id}. Both are kept.")
+            finding.id += f"/{said % 2**32:08x}"
         count_reading(source, _judge(issue, finding), finding)
         yield finding
     if total > position:

@@ -11,6 +11,7 @@ from triage.ingest.reports.reviews.markup import ICON, message_of
 from triage.ingest.reports.reviews.thread import Comment, Thread, account
 from triage.ingest.reports.reviews.topics import Topics
 from triage.ingest.reports.reviews.verdicts import judge
+from triage.progress import warn
 
 ORPHAN = "reply whose parent comment is not in the input"
 ALERT_COMMENT = re.compile(
@@ -49,6 +50,7 @@ def read_threads(
     threads: Iterable[Thread], source: Source, options: ReadOptions
 ) -> Iterator[Finding]:
     reviewers, topics = Reviewers(options), Topics(options.reviewers.categories)
+    without_pr = 0
     for thread in threads:
         if thread.replies:
             source.skipped["reply"] += len(thread.replies)
@@ -65,7 +67,13 @@ def read_threads(
             _point_at_alert(finding, thread)
         people = [reply for reply in thread.replies if not reviewers.bot_behind(reply)]
         count_reading(source, judge(finding, thread, bot, marked, people), finding)
+        without_pr += not (finding.pr or options.pr)
         yield finding
+    if without_pr:
+        warn(
+            f"{source.name}: {without_pr:,} threads name no pull request, which is how findings "
+            "are grouped. Give it with --pr, or select each comment's `url` in the query."
+        )
 
 
 def _why_no_finding(root: Comment) -> str:

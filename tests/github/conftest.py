@@ -1,0 +1,20 @@
+import time
+
+import pytest
+
+from tests.github.fake_github import TOKEN, FakeGitHub
+
+
+@pytest.fixture
+def github(triage, monkeypatch):
+    monkeypatch.setenv("GITHUB_TOKEN", TOKEN)
+    with FakeGitHub() as server:
+        yield server
+
+
+@pytest.fixture
+def sleeps(monkeypatch):
+    """The waits that were asked for, none of which takes any time."""
+    asked = []
+    monkeypatch.setattr(time, "sleep", asked.append)
+    return asked

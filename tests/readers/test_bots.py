@@ -1,0 +1,98 @@
+from pathlib import Path
+
+import pytest
+
+from tests.readers.reports import comment, fields, only, save, stored
+
+TOKEN = "eyJhbGciOiJIUzI1NiJ9abcdef.eyJzdWIiOiIxIn0.c2lnbmVk"
+FOLD = "<details>\n<summary>More</summary>\n<details>x</details>\n```\ncode\n```\n</details>"
+SAID = "The sum is off."
+
+COMMENTS = [
+    ("coderabbitai", f"_⚠️ Potential issue_ | _🟠 Major_ | _⚡ Quick win_\n\n{FOLD}\n\n**{SAID}**\n<!-- x -->",
+     ("CodeRabbit", "potential issue", "major")),
+    ("coderabbitai", f"_ΓÜá∩╕Å Nitpick (assertive)_\r\n\r\n{SAID}\r\n\r\nΓ£à Addressed in commit 1a2b3c4",
+     ("CodeRabbit", "nitpick", None)),
+    ("Copilot", f"[nitpick] {SAID}\n```suggestion\nx = 1\n```", ("Copilot", None, "nitpick")),
+    ("gemini-code-assist", f"![security-high](s.svg) ![critical](c.svg)\n\n{SAID}",
+     ("Gemini", "security", "critical")),
+    ("cursor",
+     f"### {SAID}\n\n<!-- **Low Severity** -->\n<!-- DESCRIPTION START -->\n<!-- DESCRIPTION END -->"
+     f'\n<a href="https://cursor.example/open?data={TOKEN}">Fix it</a>',
+     ("Cursor", None, "low")),
+    ("chatgpt-codex-connector",
+     f"**<sub><sub>![P0 Badge](b.svg)</sub></sub>  {SAID}**\n\nUseful? React with 👍 / 👎.",
+     ("Codex", None, "p0")),
+    ("greptile-apps", f'<a href="#"><img alt="P2" src="p2.svg"></a> **{SAID}**\n{FOLD}',
+     ("Greptile", None, "p2")),
+    ("greptile-apps", f"**logic:** {SAID}", ("Greptile", "logic", None)),
+    ("qodo-code-review",
+     f'<img src="a.svg" alt="Action required">\n\n3\\. <s>{SAID}</s> <code>✓ Resolved</code> '
+     f"<code>🐞 Bug</code> <code>≡ Correctness</code>\n\n{FOLD}",
+     ("Qodo", "correctness", "action required")),
+    ("qodo-merge-pro", f"**Suggestion:** {SAID} [possible issue, importance: 7]",
+     ("Qodo", "possible issue", "7")),
+    ("sourcery-ai", f"**🚨 issue (bug_risk):** {SAID}", ("Sourcery", "bug risk", "issue")),
+    ("sourcery-ai", f"**suggestion:** {SAID}", ("Sourcery", None, "suggestion")),
+    ("claude", f"🟣 {SAID}\n\n{FOLD}", ("Claude", None, "pre-existing")),
+    ("claude", f"🟡 **Nit:** {SAID}", ("Claude", None, "nit")),
+    ("devin-ai-integration",
+     f'<!-- devin-review-comment {{"id": "BUG_1"}} -->\n\n🔴 **{SAID}**\n\n---\n*Was this helpful? React.*',
+     ("Devin", None, "severe")),
+    ("github-code-quality", f"## Unused import\n\n{SAID}\n\n---\n\nTo fix it, remove the line.",
+     ("GitHub Code Quality", "unused import", None)),
+    ("new-reviewer", f"{SAID}\n\n✅ Resolved in `1a2b3c4`", ("new-reviewer", None, None)),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(("login", "body", "expected"), COMMENTS)
+def test_markers_become_fields_and_leave_the_message(triage, login, body, expected):
+    finding = only(triage, [comment(body, f"{login}[bot]")])
+
+    assert fields(finding, "tool", "rule", "severity") == expected
+    assert finding["message"] == SAID
+
+
+def test_no_signed_link_is_stored(triage):
+    body = (
+        f"See [the run](https://ci.example/a?sig=SECRET), https://ci.example/b?sig=SECRET and {TOKEN}"
+        f"\n[![Fix](https://ci.example/fix.svg)](https://ci.example/open?data=SECRET)"
+    )
+    root = comment(body, "cursor[bot]")
+
+    finding = only(triage, [root, comment(f"Fixed. {body}", "dev", to=root)])
+
+    assert finding["message"] == "See the run, https://ci.example/b and"
+    for secret in ("SECRET", TOKEN[:20]):
+        assert secret not in finding["verdict_evidence"]
+        assert secret.encode() not in Path("triage.db").read_bytes()
+
+
+def test_markup_in_inline_code_is_the_message(triage):
+    body = "`<details>` needs a `<summary>`, and List<T> holds `a ** b` &amp; more."
+
+    assert only(triage, [comment(body)])["message"] == body.replace("&amp;", "&")
+
+
+@pytest.mark.parametrize(
+    ("body", "topic"),
+    [
+        ("The user may be null here.", "null handling"),
+        ("Two writers race on the counter.", "concurrency"),
+        ("The exception is swallowed.", "error handling"),
+        ("Fix this typo\nIt is in the password help.", "docs"),
+        ("The block is the latest one.", None),
+    ],
+)
+def test_a_topic_stands_in_for_a_missing_category(triage, body, topic):
+    assert only(triage, [comment(body, "Copilot[bot]")]).get("rule") == topic
+
+
+def test_a_team_names_its_own_bots_and_topics(triage):
+    comments = [comment("The Invoice is null.", "Kody"), comment("I would not.", "claude")]
+    assert triage.json("ingest", save(comments))["skipped"] == 2
+    Path("triage.toml").write_text(
+        '[reviewers]\nbots = ["kody"]\ncategories = { billing = "invoice" }'
+    )
+
+    assert [fields(f, "tool", "rule") for f in stored(triage, comments)] == [("kody", "billing")]

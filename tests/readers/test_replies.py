@@ -1,0 +1,151 @@
+import pytest
+
+from tests.readers.reports import comment, only, page, thread, verdict
+from triage.ingest.reports.reviews.replies import VERDICTS, command_in, own_words, stance_of
+
+READINGS = {
+    "true_positive": [
+        "Fixed, this prevents false positives",
+        "Done",
+        "Fixed in 1a2b3c4",
+        "done ✅",
+        "✅ **Addressed** in 1a2b3c4.",
+        "@coderabbitai Thanks, fixed in the next commit.",
+        "> This is a false positive\n\nGood catch!",
+        "I've fixed the order.",
+        "This is not a false positive.",
+        "已修复",
+        "修正しました。",
+    ],
+    "false_positive": [
+        "False positive.",
+        "This is a false positive: the caller checks it.",
+        "No, not a bug - it is validated above.",
+        "&gt; Fixed?\nThat's incorrect, the list is never empty.",
+        "误报，上面已经判空",
+    ],
+    "wont_fix": ["Won’t fix, it goes away next week.", "wontfix", "Out of scope for this PR."],
+    None: [
+        "NOT DONE: the wrapper is there.",
+        "Not fixed yet.",
+        "Is this fixed?",
+        "Fixed?",
+        "False positive?",
+        "Probably a false positive.",
+        "False positives are likely with this pattern.",
+        "Fixed-width fonts need it.",
+        "Fixed size buffers are fine.",
+        "Incorrect handling is possible, yes.",
+        "Done, but only for the first case.",
+        "Resolved: no change needed.",
+        "Resolved as a false positive.",
+        "Addressed: false positive",
+        "Good catch. However, the list cannot be empty.",
+        "False positive, but fixed anyway.",
+        "ACKNOWLEDGED: see above.",
+        "Intentional.",
+        "Done. Checked that the import is used.",
+        "> Fixed",
+        "```\nFixed\n```",
+        "Actually fix it.",
+        "",
+    ],
+}
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"), [(reply, v) for v, replies in READINGS.items() for reply in replies]
+)
+def test_only_plain_replies_are_read(reply, expected):
+    assert VERDICTS.get(stance_of(own_words(reply))) == expected
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        ("/triage fp", "false_positive"),
+        ("It is checked above.\r\n/Triage FP", "false_positive"),
+        ("/triage real: nasty one", "true_positive"),
+        ("/triage wontfix", "wont_fix"),
+        ("> /triage fp\n\nWhy?", None),
+        ("You can reply /triage fp here.", None),
+        ("/triage really", None),
+        ("/triage fp\n/triage real", None),
+    ],
+)
+def test_commands(reply, expected):
+    assert command_in(own_words(reply)) == expected
+
+
+ADDRESSED = "\n\n✅ Addressed in commits 1a2b3c4 to 5d6e7f8"
+BOT = "coderabbitai[bot]"
+NONE = (None, None)
+REAL, WRONG = ("true_positive", "inferred"), ("false_positive", "inferred")
+
+
+@pytest.mark.parametrize(
+    ("footer", "thumbs", "replies", "expected"),
+    [
+        ("", (0, 0), [], NONE),
+        ("", (1, 0), [], REAL),
+        ("", (0, 2), [], WRONG),
+        ("", (3, 1), [], NONE),
+        (ADDRESSED, (0, 0), [], REAL),
+        (ADDRESSED, (0, 1), [], NONE),
+        (ADDRESSED, (0, 0), [("a", "False positive.")], WRONG),
+        (ADDRESSED, (1, 0), [("a", "NOT DONE")], NONE),
+        ("", (0, 0), [("a", "Fixed."), ("b", "False positive.")], NONE),
+        (
+            "",
+            (0, 0),
+            [("a", "Won't fix."), ("a", "Fixed after a night's sleep"), ("a", "Done.")],
+            REAL,
+        ),
+        ("", (0, 0), [(BOT, "✅ **Resolved**: it was never a bug."), (BOT, "/triage real")], NONE),
+        ("", (0, 0), [("a", "Look again."), (BOT, "<!-- <review_comment_withdrawn> -->")], WRONG),
+        (
+            ADDRESSED,
+            (1, 0),
+            [("a", "/triage real"), ("b", "/triage fp"), ("a", "Done.")],
+            ("false_positive", "stated"),
+        ),
+    ],
+)
+def test_signals_are_weighed(triage, footer, thumbs, replies, expected):
+    root = comment(f"The sum is off.{footer}", up=thumbs[0], down=thumbs[1])
+
+    finding = only(triage, [root, *(comment(body, who, to=root) for who, body in replies)])
+
+    assert verdict(finding) == expected
+    assert bool(finding.get("verdict_evidence")) == (expected != NONE)
+    assert bool(finding.get("one_sided")) == (footer == ADDRESSED and expected == REAL)
+
+
+@pytest.mark.parametrize(("up", "down", "expected"), [(1, 1, NONE), (2, 1, REAL), (1, 2, WRONG)])
+def test_claudes_own_thumbs_do_not_count(triage, up, down, expected):
+    assert verdict(only(triage, [comment("Off.", "claude[bot]", up=up, down=down)])) == expected
+
+
+@pytest.mark.parametrize(
+    ("reason", "expected"),
+    [
+        (None, NONE),
+        ("ADDRESSED", REAL),
+        ("INVALID", ("false_positive", "stated")),
+        ("WONT_FIX", ("wont_fix", "stated")),
+    ],
+)
+def test_resolving_closes_and_only_a_reason_gives_a_verdict(triage, reason, expected):
+    root = comment("Off.", "copilot-pull-request-reviewer[bot]")
+
+    finding = only(triage, page(thread(root, isResolved=True, resolutionReason=reason)))
+
+    assert (verdict(finding), finding["closed"]) == (expected, True)
+
+
+def test_a_thumb_that_is_taken_back_takes_its_verdict_along(triage):
+    root = comment("Off.", down=1)
+    assert verdict(only(triage, [root])) == WRONG
+
+    assert verdict(only(triage, page(thread(root)))) == WRONG  # This query shows no reactions.
+    assert verdict(only(triage, [root | {"reactions": {"+1": 0, "-1": 0}}])) == NONE
