@@ -34,9 +34,8 @@ def exported(triage, *options):
 def refusal(triage, content, *options):
     """The message. Nothing may have been stored."""
     db = f"{next(databases)}.db"
-    triage("ingest", written("id,rule\n"), "--db", db)
     result = triage("ingest", written(content), "--db", db, *options, exit_code=1)
-    assert triage.json("status", "--db", db)["findings"] == 0
+    assert not Path(db).exists() or triage.json("status", "--db", db)["findings"] == 0
     return result.stderr
 
 

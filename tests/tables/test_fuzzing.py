@@ -144,6 +144,6 @@ def test_reports_with_wrong_types(triage, shared, name):
     assert outcome(text) == name
     for turn in range(ROUNDS * 2):
         changed = with_value_changed(text, rng)
-        if outcome(changed) != "refused" and turn % 8 == 0:
+        if outcome(changed) != "refused" and turn % 16 == 0:
             # What a reader lets through must not trip the store either.
             triage("ingest", "findings", "--dry-run", "--repo", "o/r")

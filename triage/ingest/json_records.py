@@ -24,8 +24,9 @@ decode_lines = msgspec.json.Decoder().decode_lines
 
 
 def is_json_lines(head: str) -> bool:
-    lines = head.split("\n")
-    whole = lines if len(head) < HEAD_CHARACTERS else lines[:-1]
+    lines = head.replace("\ufeff", "").split("\n")
+    is_one_line = len(lines) == 1 and len(head) < HEAD_CHARACTERS
+    whole = lines if is_one_line else lines[:-1]  # The last may be cut short.
     shapes = {(line[0], line[-1]) for line in map(str.strip, whole[:50]) if line}
     return shapes == {("{", "}")}
 

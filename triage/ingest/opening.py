@@ -4,10 +4,10 @@ import gzip
 import hashlib
 import io
 import os
-import re
 import sys
 import tempfile
 import zlib
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
@@ -21,8 +21,8 @@ STDIN = "-"
 GZIP_MAGIC = b"\x1f\x8b"
 ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
 ENCODING_SAMPLE = 32 * limits.MB
-# Up to an even offset just after a space, comma or the like, which splits no character.
-WHOLE_CHARACTERS = re.compile(rb"(?:..)*.[\x00-\x2f]", re.DOTALL)
+# Any of these may be part of a longer character; a space or comma never is.
+MAY_CONTINUE = bytes(range(0x30, 0x100))
 HEAD_CHARACTERS = 256 * 1024
 
 
@@ -76,8 +76,8 @@ class Content:
 
 
 def detect_encoding(sample: bytes) -> str:
-    if len(sample) == ENCODING_SAMPLE and (whole := WHOLE_CHARACTERS.match(sample[-4096:])):
-        sample = sample[:-4096] + whole[0]
+    if len(sample) == ENCODING_SAMPLE and not sample.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        sample = sample.rstrip(MAY_CONTINUE)
     # Findings quote code, emoji and stray symbols, so text is not judged by how tidy it looks or
     # by its language; and of the encodings that fit, UTF-8 is the one that never fits by chance.
     matches = charset_normalizer.from_bytes(

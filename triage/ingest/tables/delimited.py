@@ -33,7 +33,7 @@ def delimited_table(content: Content, options: ReadOptions) -> tuple[str, Table]
             "other text comes before its JSON. Remove that text, such as a log or ```."
         )
     if start is None:
-        raise no_header(next(filter(any, rough), []))
+        raise no_header(next(filter(any, rough), []), options)
     separator = declared[1] if declared else sniff_separator(lines[start:])
 
     def chunks(skipped: Counter[str]) -> Iterator[Chunk]:

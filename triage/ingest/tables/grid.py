@@ -37,7 +37,7 @@ def grid_chunks(
     top = list(islice(rows, HEADER_WITHIN))
     found = header_index([cells for _, cells in top], options)
     if found is None:
-        raise no_header(next((cells for _, cells in top if any(cells)), []))
+        raise no_header(next((cells for _, cells in top if any(cells)), []), options)
     if titles := sum(any(cells) for _, cells in top[:found]):
         skipped["row above the header"] += titles
     header = top[found][1]

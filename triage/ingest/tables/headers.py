@@ -1,12 +1,12 @@
 """The names that people give to each field's column."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 
 from triage.findings import FIELDS
 from triage.ingest.options import ReadOptions
-from triage.ingest.refusal import Unrecognised, listed
+from triage.ingest.refusal import Unrecognised, listed, quoted
 from triage.ingest.tables.own import EXPORT_MARKER, QUEUE_KEY
 from triage.ingest.values import words
 
@@ -122,7 +122,16 @@ def header_index(rows: Sequence[Sequence[str]], options: ReadOptions) -> int | N
     return best
 
 
-def no_header(names: Iterable[str]) -> Unrecognised:
+def no_column(name: str, names: Iterable[str]) -> Unrecognised:
+    return Unrecognised(
+        f"it has no column {quoted(name)}. Give --map one of {listed(list(names), 40)}."
+    )
+
+
+def no_header(names: Collection[str], options: ReadOptions) -> Unrecognised:
+    for column in filter(None, options.column_map.values()):
+        if squeezed(column) not in map(squeezed, names):
+            return no_column(column, names)
     return Unrecognised(
         "this is no known report, and no table of findings: a table names at least two fields, "
         f"such as rule and disposition, but this begins with {listed([n for n in names if n])}. "

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from triage.findings import FIELDS
 from triage.ingest.options import ReadOptions
 from triage.ingest.refusal import Refusal, listed, quoted
-from triage.ingest.tables.headers import KNOWN, LOOSE, is_header, no_header, squeezed
+from triage.ingest.tables.headers import KNOWN, LOOSE, is_header, no_column, no_header, squeezed
 from triage.ingest.tables.table import Table
 from triage.ingest.tables.verdicts import AMBIGUOUS, WORDS, known_reading, word_of
 from triage.ingest.values import parse_text
@@ -37,7 +37,7 @@ def map_columns(columns: Columns, table: Table, options: ReadOptions) -> dict[st
             if name := next(fitting, None):
                 mapping[field] = name
     if not is_header(list(mapping), ReadOptions()):
-        raise no_header(columns)
+        raise no_header(columns, options)
     if "disposition" not in mapping and "disposition" not in options.column_map:
         refuse_unnamed_verdicts({n: columns[n] for n in free if n not in mapping.values()})
     return {field: mapping[field] for field in FIELDS if field in mapping}
@@ -48,9 +48,7 @@ def named_column(name: str, columns: Columns) -> str:
         return name
     alike = [column for column in columns if squeezed(column) == squeezed(name)]
     if len(alike) != 1:
-        raise Refusal(
-            f"it has no column {quoted(name)}. Give --map one of {listed(list(columns), 40)}."
-        )
+        raise no_column(name, columns)
     return alike[0]
 
 

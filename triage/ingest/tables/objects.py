@@ -28,15 +28,15 @@ def object_table(content: Content, first: Record, options: ReadOptions) -> Table
     table = Table("record", lambda _: object_chunks(records()))
     names = list(table.first_values)
     if names and not is_header(names, options):
-        raise no_header(names)
+        raise no_header(names, options)
     if not names and wrapper is None:
-        raise no_header(["{}"])
+        raise no_header(["{}"], options)
     if wrapper is None and not options.column_map and not options.format:
-        refuse_look_alikes(names, is_lone=len(list(islice(records(), 2))) == 1)
+        refuse_look_alikes(names, options, is_lone=len(list(islice(records(), 2))) == 1)
     return table
 
 
-def refuse_look_alikes(names: list[str], *, is_lone: bool) -> None:
+def refuse_look_alikes(names: list[str], options: ReadOptions, *, is_lone: bool) -> None:
     """Much JSON has a `type`, `body` or `description` and holds no findings."""
     if "node_id" in names and "html_url" in names:
         raise Unrecognised(
@@ -44,7 +44,7 @@ def refuse_look_alikes(names: list[str], *, is_lone: bool) -> None:
             "Fetch pulls/comments or code-scanning/alerts, or run `triage sync`."
         )
     if is_lone and "message" not in names and not set(map(field_named, names)) & TELLING_FIELDS:
-        raise no_header(names)
+        raise no_header(names, options)
 
 
 def wrapper_key(record: Record, options: ReadOptions) -> str | None:

@@ -101,7 +101,7 @@ def with_findings(sheets: list[CalamineSheet], options: ReadOptions) -> list[Cal
             fields[sheet.name] = fields_in(top[found], options)
     names = [name for name in fields if fields[name] & DETAIL] or list(fields)
     if not names:
-        raise no_header(first_row)
+        raise no_header(first_row, options)
     if len(names) > 1:
         raise Refusal(
             f"several sheets hold findings, and one may be a copy of another: {listed(names)}. "
