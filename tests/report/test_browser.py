@@ -147,7 +147,7 @@ def test_open_findings_come_most_likely_real_first_with_reasons(page):
     numbers = [int(re.sub(r"\D", "", chance)) for chance in chances]
     assert len(numbers) > 8
     assert numbers == sorted(numbers, reverse=True)
-    assert page.locator("#open td.why").first.inner_text()
+    assert re.fullmatch(r"\+\d+", page.locator("#open .reason b").first.inner_text())
 
 
 def test_other_peoples_text_stays_text(triage, visit):

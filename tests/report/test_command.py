@@ -92,8 +92,9 @@ def test_public_data_gives_a_clean_page_whose_links_all_lead_somewhere(triage, s
 def test_the_same_data_gives_the_same_bytes_without_the_heavy_libraries(triage, month):
     shutil.copy(month / "triage.db", "triage.db")
     code = (
-        "import sys; from triage.cli import main; main(['report', '-o', '-'], standalone_mode=False)"
-        "; assert not {'numba', 'sklearn'} & set(sys.modules)"
+        "import sys; from triage.cli import main;"
+        "main(['report', '-o', '-'], standalone_mode=False);"
+        "assert not {'numba', 'sklearn'} & set(sys.modules)"
     )
     again = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True)
     assert again.stdout == (month / "triage-report.html").read_bytes()

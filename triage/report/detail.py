@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from triage.analysis.actions import has_flag
+from triage.analysis.predictor.labels import feature_label
 from triage.analysis.rules.results import PlaceRate, RuleStats
 from triage.analysis.snapshot import Example
 from triage.findings import Verdict
@@ -74,7 +75,7 @@ def detail_view(rule: RuleStats, examples: list[Example]) -> Detail:
             if rule.wont_fix and rule.dismissed_share.estimate is not None
             else None
         ),
-        features=[clip(feature.name, 60) for feature in telling[:FEATURES]],
+        features=[clip(feature_label(feature.name), 60) for feature in telling[:FEATURES]],
         examples={
             title: quotes
             for verdict, title in EXAMPLE_KINDS.items()
@@ -93,6 +94,8 @@ def _places(kind: str, rule: RuleStats, doubtful: bool) -> list[Comparison]:
         return rate and _comparison(name, place.labelled, rate, place.others_rate)
 
     places = sorted((p for p in rule.places if p.kind == kind), key=lambda p: -p.labelled)
+    if kind == "diff_size":
+        places.sort(key=lambda p: ("over" in p.place) - ("up to" in p.place))
     named = [place for place in places[PLACES_OF_A_KIND:] if place.place == rule.restrict_place]
     return [row for place in places[:PLACES_OF_A_KIND] + named if (row := compared(place))]
 

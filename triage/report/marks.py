@@ -36,6 +36,15 @@ class Mark:
 
 
 @dataclass(frozen=True)
+class Block:
+    """One part of a divided bar."""
+
+    tone: str
+    start: float
+    width: float
+
+
+@dataclass(frozen=True)
 class Axis:
     low: float
     high: float
@@ -79,9 +88,19 @@ def fitted(
     high = max(*values, low + least)
     rough = (high - low) / steps
     power = 10 ** math.floor(math.log10(rough))
-    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough * 0.8)
+    step = next(power * factor for factor in (1, 2, 2.5, 5, 10) if power * factor >= rough * 0.8)
     multiples = range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)
     return ticked(low, high, (step * n for n in multiples), write, label or _shortest)
+
+
+def blocks(widths: Iterable[tuple[str, float]], start: float = 0.0) -> list[Block]:
+    """Toned widths laid end to end, without those too thin to draw."""
+    laid = []
+    for tone, width in widths:
+        if width >= 0.01:
+            laid.append(Block(tone, round(start, 2), round(width, 2)))
+        start += width
+    return laid
 
 
 def extent(intervals: Iterable[Interval]) -> list[float]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from triage.analysis.predictor.labels import feature_label
 from triage.analysis.predictor.results import CurvePoint, Evaluation, PredictorSummary
 from triage.analysis.snapshot import RunSummary
 from triage.analysis.wording import counted, percent
@@ -42,7 +43,7 @@ class Model:
 
 def model_view(run: RunSummary) -> Model:
     predictor = run.predictor
-    tests = {f"Out of bag, {counted(predictor.oob.findings, 'finding')}": predictor.oob}
+    tests = {"Out of bag: each finding, by the trees that never saw it": predictor.oob}
     if predictor.held_out:
         tests[f"Held out: {predictor.held_out_by}"] = predictor.held_out
     strictest = predictor.held_out or predictor.oob
@@ -171,9 +172,10 @@ def _threshold(predictor: PredictorSummary) -> str:
 def _features(predictor: PredictorSummary) -> Plot | None:
     ranked = sorted(predictor.features, key=lambda f: -(f.importance.estimate or 0))
     groups = {
-        "": [(f.name, f.importance) for f in ranked[:MAX_FEATURES]],
-        "Stand-ins for each other, hidden together": [
-            (" + ".join(s.names), s.importance) for s in predictor.feature_sets[:MAX_FEATURES]
+        "": [(feature_label(f.name), f.importance) for f in ranked[:MAX_FEATURES]],
+        "Facts that stand in for each other, hidden together": [
+            (", ".join(map(feature_label, s.names)), s.importance)
+            for s in predictor.feature_sets[:MAX_FEATURES]
         ],
     }
     reach = extent(importance for rows in groups.values() for _, importance in rows)
@@ -197,7 +199,7 @@ def _error_by_trees(curve: list[CurvePoint]) -> Chart | None:
         return None
     errors = [point.y for point in curve]
     margin = max(0.1 * (max(errors) - min(errors)), 0.005)
-    x = fitted([0, *(point.x for point in curve)], text.score, least=4, steps=4)
+    x = fitted([0, *(point.x for point in curve)], text.score, least=20, steps=4)
     y = fitted(
         [max(min(errors) - margin, 0), max(errors) + margin], text.decimal, least=0.01, steps=4
     )

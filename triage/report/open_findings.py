@@ -1,12 +1,14 @@
 """The findings that still wait for a verdict, most likely real first."""
 
+import re
 from dataclasses import dataclass
 
 from triage.analysis.predictor.results import ScoredFinding
 from triage.analysis.snapshot import Snapshot
-from triage.report.text import Anchors, Location, Name, location_of, name_of
+from triage.report.text import Anchors, Location, Name, location_of, name_of, points
 
-FIRST_FINDINGS = 8
+FIRST_FINDINGS = 6
+WEIGHED = re.compile(r"(.*) \(([+-]\d+) points?\)", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -16,6 +18,7 @@ class OpenFinding:
     location: Location
     chance_real: float
     bar: float
+    reasons: list[tuple[str, str]]  # Points towards being real, and the words.
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,7 @@ def open_view(snapshot: Snapshot, anchors: Anchors) -> OpenFindings:
             location_of(f.repo, f.pr, f.path, f.line, f.url),
             1 - f.fp_probability,
             round(100 * (1 - f.fp_probability), 1),
+            [_reason(reason) for reason in f.reasons],
         )
         for f in snapshot.open_findings
     ]
@@ -46,3 +50,9 @@ def open_view(snapshot: Snapshot, anchors: Anchors) -> OpenFindings:
         further=rows[FIRST_FINDINGS:],
         doubt=predictor.headline if predictor and not predictor.beats_baseline else None,
     )
+
+
+def _reason(reason: str) -> tuple[str, str]:
+    """A score's points count towards a false positive; this list shows the opposite chance."""
+    weighed = WEIGHED.fullmatch(reason)
+    return (points(-int(weighed[2]) / 100), weighed[1]) if weighed else ("", reason)

@@ -1,6 +1,7 @@
 """The first screen, and what changed since an earlier report."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from triage.analysis.actions import Action, Briefing, Suspect, brief
 from triage.analysis.rules.results import Overview
@@ -8,6 +9,7 @@ from triage.analysis.snapshot import RuleChanges, Snapshot
 from triage.analysis.wording import counted, day_in_words, percent
 from triage.findings import Window
 from triage.report.charts import Chart, trend_chart
+from triage.report.marks import Block, blocks
 from triage.report.text import Anchors, Name, clip, name_of, span
 
 CHANGES_OF_A_KIND = 8
@@ -22,13 +24,10 @@ class ActionRow:
     lost: float
 
 
-@dataclass(frozen=True)
-class Segment:
+class VerdictCount(NamedTuple):
     label: str
     tone: str
-    count: int
-    start: float
-    width: float
+    findings: int
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,8 @@ class Opening:
     sources: str
     labelled_share: float
     rate_bounds: str
-    verdicts: list[Segment]
+    verdicts: list[VerdictCount]
+    verdict_bar: list[Block]
     trend: Chart | None
     warnings: list[str]
     notes: list[str]
@@ -62,12 +62,13 @@ class ChangeList:
 @dataclass(frozen=True)
 class Changes:
     earlier: str
-    lists: list[ChangeList]
-    any: bool
+    lists: list[ChangeList]  # Those with a rule in them.
+    unchanged: str
 
 
 def opening_view(snapshot: Snapshot, anchors: Anchors) -> Opening:
     briefing, overview = brief(snapshot.rules), snapshot.rules.overview
+    verdicts = _verdicts(overview, snapshot.settings.wont_fix_is_noise)
     return Opening(
         briefing=briefing,
         overview=overview,
@@ -80,7 +81,8 @@ def opening_view(snapshot: Snapshot, anchors: Anchors) -> Opening:
         sources=_sources(snapshot),
         labelled_share=overview.labelled / max(overview.findings, 1),
         rate_bounds=span(overview.fp_rate, percent),
-        verdicts=_verdicts(overview, snapshot.settings.wont_fix_is_noise),
+        verdicts=verdicts,
+        verdict_bar=blocks((v.tone, 100 * v.findings / overview.findings) for v in verdicts),
         trend=trend_chart(overview.trend),
         warnings=snapshot.stale_sources,
         notes=_notes(snapshot),
@@ -110,12 +112,14 @@ def changes_view(changes: RuleChanges | None, anchors: Anchors) -> Changes | Non
         earlier = f"the report for {_days(changes.window.since, changes.window.until)}"
     if changes.since and not changes.window.until:
         earlier += f", whose last import was on {day_in_words(changes.since)}"
-    return Changes(earlier, lists, any(entry.total for entry in lists))
+    empty = [entry.title.lower() for entry in lists if not entry.total]
+    unchanged = " or ".join(filter(None, [", ".join(empty[:-1]), *empty[-1:]]))
+    return Changes(earlier, [entry for entry in lists if entry.total], unchanged)
 
 
 def _period(window: Window, overview: Overview) -> str:
     first, last = window.since or overview.first_day, window.until or overview.last_day
-    period = _days(first, last) if first or last else "all findings, undated"
+    period = _days(first, last) if first or last else "all findings"
     return period[0].upper() + period[1:]
 
 
@@ -162,7 +166,7 @@ def _action_rows(actions: list[Action], anchors: Anchors) -> list[ActionRow]:
     ]
 
 
-def _verdicts(overview: Overview, wont_fix_is_noise: bool) -> list[Segment]:
+def _verdicts(overview: Overview, wont_fix_is_noise: bool) -> list[VerdictCount]:
     wont_fix = 0 if wont_fix_is_noise else overview.wont_fix
     parts = (
         ("false or won’t fix" if wont_fix_is_noise else "false", "noise", overview.false_positives),
@@ -170,13 +174,7 @@ def _verdicts(overview: Overview, wont_fix_is_noise: bool) -> list[Segment]:
         ("won’t fix", "plain", wont_fix),
         ("no verdict", "unsure", overview.findings - overview.labelled - wont_fix),
     )
-    segments, start = [], 0.0
-    for label, tone, count in parts:
-        if count > 0:
-            width = 100 * count / overview.findings
-            segments.append(Segment(label, tone, count, round(start, 2), round(width, 2)))
-            start += width
-    return segments
+    return [VerdictCount(label, tone, count) for label, tone, count in parts if count > 0]
 
 
 def _notes(snapshot: Snapshot) -> list[str]:

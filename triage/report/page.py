@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import re
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
@@ -16,6 +15,7 @@ from triage.report.opening import changes_view, opening_view
 from triage.report.pairs import pairs_view
 from triage.report.provenance import provenance_view
 from triage.report.rules import Room, anchors_of, rule_sections
+from triage.text import printable
 
 TEMPLATES = bundled("reports/templates")
 STYLES = ("base", "opening", "rules", "charts", "sections", "narrow", "print")
@@ -28,15 +28,12 @@ ROOMS = (
     Room(detailed=10, explained=50, listed=2_000, pooled=50),
 )
 
-# Control characters are not HTML, and direction overrides make text read as something else.
-UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-
 
 def render(snapshot: Snapshot) -> str:
     """The whole report. Equal snapshots give equal text."""
     template = _environment().get_template("report.html")
     for room in ROOMS:
-        page = UNSAFE.sub("\ufffd", template.render(_assets() | _views(snapshot, room)))
+        page = printable(template.render(_assets() | _views(snapshot, room)), keep_lines=True)
         if len(page.encode()) <= MAX_BYTES:
             break
     return page

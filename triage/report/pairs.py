@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from triage.analysis.rules.results import CorrelatedPair
+from triage.analysis.rules.results import CorrelatedPair, Remainder
+from triage.report.marks import Block, blocks
 from triage.report.text import Anchors, Name, name_of
 
 FIRST_PAIRS = 6
@@ -14,10 +15,8 @@ class Overlap:
     pair: CorrelatedPair
     first: Name
     second: Name
-    first_width: float
-    second_start: float
-    second_width: float
-    shared_width: float
+    upper: list[Block]
+    lower: list[Block]
 
 
 @dataclass(frozen=True)
@@ -36,13 +35,19 @@ def pairs_view(pairs: list[CorrelatedPair], anchors: Anchors) -> Pairs:
 def _overlap(pair: CorrelatedPair, anchors: Anchors) -> Overlap:
     # Each bar is the shared part over its own share, and the two together span the width.
     shared = 100 / (1 / pair.share_of_first + 1 / pair.share_of_second - 1)
-    first, second = shared / pair.share_of_first, shared / pair.share_of_second
+    before, after = shared / pair.share_of_first - shared, shared / pair.share_of_second - shared
+    middle = [("plain", shared)]
     return Overlap(
         pair=pair,
         first=name_of(pair.first.tool, pair.first.rule, anchors),
         second=name_of(pair.second.tool, pair.second.rule, anchors),
-        first_width=round(first, 1),
-        second_start=round(abs(100 - second), 1),
-        second_width=round(second, 1),
-        shared_width=round(shared, 1),
+        upper=blocks(_alone(pair.only_first, before) + middle),
+        lower=blocks(middle + _alone(pair.only_second, after)[::-1], start=before),
     )
+
+
+def _alone(only: Remainder, width: float) -> list[tuple[str, float]]:
+    """The part of a bar that is one rule's own, divided by verdict."""
+    each = width / max(only.findings, 1)
+    real, false = each * only.true_positives, each * only.false_positives
+    return [("real", real), ("noise", false), ("unsure", width - real - false)]
