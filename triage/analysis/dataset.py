@@ -8,7 +8,7 @@ import pandas as pd
 
 from triage.config import AnalysisSettings
 from triage.errors import TriageError
-from triage.features.codes import names_and_codes
+from triage.features.codes import alphabetical, names_and_codes
 from triage.features.groups import assign_groups, content_order
 from triage.features.places import place_columns
 from triage.findings import Basis, Verdict, Window
@@ -57,7 +57,10 @@ def prepare(findings: pd.DataFrame, settings: AnalysisSettings) -> pd.DataFrame:
         disposition = disposition.mask(findings["verdict_basis"] == Basis.INFERRED)
     wont_fix = disposition == Verdict.WONT_FIX
     noise = (disposition == Verdict.FALSE_POSITIVE) | (wont_fix & settings.wont_fix_is_noise)
-    renamed = findings.assign(rule=_current_names(findings, settings.aliases))
+    renamed = findings.assign(
+        rule=_current_names(findings, settings.aliases),
+        **{name: alphabetical(findings[name]) for name in ("repo", "pr", "path")},
+    )
     return renamed.assign(
         y=np.select([noise, disposition == Verdict.TRUE_POSITIVE], [1.0, 0.0], np.nan),
         wont_fix=wont_fix,

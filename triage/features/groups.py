@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from triage.features.codes import codes_of, map_distinct
+from triage.features.codes import codes_of, names_and_codes
 from triage.stats.arrays import Bools, Ints, combine, compact
 
 CONTENT = ["repo", "tool", "rule", "file_type", "diff_lines", "message_hash", "created_at"]
@@ -23,7 +23,8 @@ def assign_groups(findings: pd.DataFrame) -> Ints:
     guess *= certain | (path == 0)
     alone = np.zeros(len(findings), dtype=np.int64)
     loose = (pr == 0) & (guess == 0) & (path == 0)
-    alone[np.flatnonzero(loose)[content_order(findings[loose])]] = np.arange(1, loose.sum() + 1)
+    if loose.any():
+        alone[np.flatnonzero(loose)[content_order(findings[loose])]] = np.arange(loose.sum()) + 1
     groups = combine(repo, pr, guess, path * ((pr == 0) & (guess == 0)), alone)
     return compact(_join_repeats(findings, groups, combine(repo, path), path > 0))[0]
 
@@ -34,7 +35,7 @@ def other_groupings(prepared: pd.DataFrame) -> tuple[Ints, Ints]:
     Both are each finding's own pull request, even where a repeat joined an earlier one. Without
     one, the first takes the likely pull request and the second the file.
     """
-    repo, pr = codes_of(prepared["repo"]), _pr_codes(prepared)
+    repo, pr = codes_of(prepared["repo"]), codes_of(prepared["pr"])
     if pr.all():
         prs = combine(repo, pr)
         return prs, prs
@@ -87,7 +88,9 @@ def content_order(findings: pd.DataFrame) -> Ints:
 
 def _pr_codes(findings: pd.DataFrame) -> Ints:
     """In numeric order, so that 9 comes before 10 where no dates say which was first."""
-    return codes_of(map_distinct(findings["pr"], lambda pr: f"{len(pr):04}{pr}"))
+    names, codes = names_and_codes(findings["pr"])
+    lengths = np.array([len(name or "") for name in names])
+    return combine(lengths, np.arange(len(names)))[codes]
 
 
 def _join_repeats(findings: pd.DataFrame, groups: Ints, files: Ints, has_path: Bools) -> Ints:

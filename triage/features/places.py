@@ -1,11 +1,13 @@
 """Where a finding is: its file type, directory and kind of path."""
 
 import re
-from functools import lru_cache
+from functools import cache
 
+import numpy as np
 import pandas as pd
+from pandas.api.types import union_categoricals
 
-from triage.features.codes import map_distinct
+from triage.features.codes import alphabetical, map_distinct
 
 ROOT = "."
 SOURCE = "source"
@@ -41,40 +43,53 @@ _FOLDERS, _NAMES = (
 def place_columns(findings: pd.DataFrame) -> dict[str, pd.Series]:
     """`file_type` (as given, else from the path), `directory`, `top_directory` and `path_kind`."""
     path = findings["path"]
-    directories = map_distinct(path, directory)
+    # Paths are many, but their folders and names are few.
+    folder = map_distinct(path, lambda path: path.rpartition("/")[0])
+    name = map_distinct(path, lambda path: path.rpartition("/")[2])
+    directories = map_distinct(folder, _directory)
     given = map_distinct(findings["file_type"], lambda text: text.lower().lstrip("*.") or None)
-    derived = map_distinct(path, file_type)
-    types = sorted({*given.cat.categories, *derived.cat.categories})
+    derived = map_distinct(name, _file_type)
     return {
-        "file_type": given.cat.set_categories(types).fillna(derived.cat.set_categories(types)),
+        "file_type": _first_known(given, derived),
         "directory": directories,
         "top_directory": map_distinct(directories, lambda name: name.partition("/")[0]),
-        "path_kind": map_distinct(path, path_kind),
+        "path_kind": _path_kinds(folder, name),
     }
 
 
-def file_type(path: str) -> str | None:
+def _first_known(first: pd.Series, second: pd.Series) -> pd.Series:
+    both = union_categoricals([first, second], sort_categories=True)
+    preferred, fallback = np.split(both.codes, 2)
+    return pd.Series(
+        pd.Categorical.from_codes(np.where(preferred < 0, fallback, preferred), both.categories),
+        index=first.index,
+    )
+
+
+def _file_type(name: str) -> str | None:
     """The extension, or the whole name of a file such as Dockerfile."""
-    return path.rpartition("/")[2].rpartition(".")[2].lower() or None
+    return name.rpartition(".")[2].lower() or None
 
 
-def directory(path: str) -> str:
+def _directory(folder: str) -> str:
     """The first two folders: deeper ones hold too few findings to compare rules in."""
-    return "/".join(path.lstrip("/").split("/", 2)[:-1]) or ROOT
+    return "/".join(folder.lstrip("/").split("/", 2)[:2]) or ROOT
 
 
-def path_kind(path: str) -> str:
-    folder, _, name = path.rpartition("/")
-    rank = min(_folder_rank(folder), _rank(_NAMES, name))
-    return _KINDS[rank] if rank < len(_KINDS) else SOURCE
+def _path_kinds(folders: pd.Series, names: pd.Series) -> pd.Series:
+    of_folder = cache(lambda part: _rank(_FOLDERS, part))
+    by_folder = [
+        min(map(of_folder, folder.split("/"))) for folder in folders.cat.categories.tolist()
+    ]
+    by_name = [_rank(_NAMES, name) for name in names.cat.categories.tolist()]
+    # A missing path has the code -1, which picks the -1 at the end and so stays missing.
+    ranks = np.minimum(
+        np.array([*by_folder, -1])[folders.cat.codes], np.array([*by_name, -1])[names.cat.codes]
+    )
+    kinds = pd.Categorical.from_codes(ranks, pd.Index([*_KINDS, SOURCE]))
+    return alphabetical(pd.Series(kinds, index=names.index))
 
 
-@lru_cache(maxsize=65536)
-def _folder_rank(folder: str) -> int:
-    return min(_rank(_FOLDERS, part) for part in folder.split("/"))
-
-
-@lru_cache(maxsize=65536)
 def _rank(pattern: re.Pattern[str], name: str) -> int:
     match = pattern.fullmatch(name)
     return _KINDS.index(match.lastgroup) if match and match.lastgroup else len(_KINDS)

@@ -1,7 +1,6 @@
 """Array types, and the few array idioms that the statistics share."""
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
@@ -22,12 +21,25 @@ def totals(codes: Ints, values: ArrayLike, size: int) -> Floats:
 
 def compact(keys: Ints) -> tuple[Ints, Ints]:
     """Number non-negative keys from 0 in ascending order. Gives the codes and the distinct keys."""
-    if len(keys) and keys.max() < 8 * len(keys):  # A table look-up beats hashing.
+    keys = keys.astype(np.int64, copy=False)
+    if len(keys) and keys.max() < 4 * len(keys):  # A table look-up beats sorting.
         seen = np.zeros(keys.max() + 1, dtype=bool)
         seen[keys] = True
-        return (np.cumsum(seen) - 1)[keys], np.flatnonzero(seen)
-    codes, distinct = pd.factorize(keys, sort=True)
-    return codes.astype(np.int64, copy=False), distinct
+        distinct = np.flatnonzero(seen)
+        code_of = np.empty(len(seen), dtype=np.int64)
+        code_of[distinct] = np.arange(len(distinct))
+        return code_of[keys], distinct
+    spare_bits = 62 - int(keys.max(initial=0)).bit_length()
+    if len(keys).bit_length() > spare_bits:
+        distinct, codes = np.unique(keys, return_inverse=True)
+        return codes, distinct
+    # Sorting keys with their positions in the spare bits is several times faster than argsort.
+    packed = np.sort(keys << spare_bits | np.arange(len(keys)))
+    ordered = packed >> spare_bits
+    first = np.diff(ordered, prepend=-1) > 0
+    codes = np.empty(len(keys), dtype=np.int64)
+    codes[packed & (2**spare_bits - 1)] = np.cumsum(first) - 1
+    return codes, ordered[first]
 
 
 def combine(first: Ints, *others: Ints) -> Ints:
@@ -41,7 +53,7 @@ def combine(first: Ints, *others: Ints) -> Ints:
     return compact(keys)[0]
 
 
-def top_of_each(owners: Ints, scores: Floats, limit: int = 1) -> Ints:
+def top_of_each(owners: Ints, scores: Floats | Ints, limit: int = 1) -> Ints:
     """Indices of each owner's highest scores, best first. Ties go to the earlier index."""
     order = np.lexsort((-scores, owners))
     ordered = owners[order]

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from triage.stats.arrays import Floats
 
 
-class Interval(msgspec.Struct, frozen=True):
+class Interval(msgspec.Struct, frozen=True, gc=False):
     """A member that cannot be estimated is None."""
 
     estimate: float | None = None

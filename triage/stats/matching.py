@@ -26,10 +26,14 @@ class Leaves:
 
     @classmethod
     def gather(cls, trees: Iterable[tuple[Ints, Ints]]) -> "Leaves":
-        rows, leaves = zip(*trees, strict=True)
-        tree = np.repeat(np.arange(len(rows)), [len(part) for part in rows])
-        visited = np.concatenate(leaves).astype(np.int64)
-        return cls(np.concatenate(rows).astype(np.int64), combine(tree, visited))
+        rows, leaves, first_leaf = [], [], 0
+        for tree_rows, tree_leaves in trees:
+            order = np.argsort(tree_leaves, kind="stable")  # Later sums then read memory in order.
+            codes, distinct = compact(tree_leaves[order])
+            rows.append(tree_rows[order].astype(np.int64))
+            leaves.append(codes + first_leaf)
+            first_leaf += len(distinct)
+        return cls(np.concatenate(rows), np.concatenate(leaves))
 
     def split_by(self, strata: Ints) -> "Leaves":
         """Keep rows of different strata apart."""

@@ -66,10 +66,13 @@ def group_moments(keys: Ints, size: int, groups: Ints, y: Floats, weights: Float
     # One complex number carries both sums through the merging of each group's rows.
     shape = (size, int(groups.max(initial=0)) + 1)
     cells = sparse.csr_array((weights + 1j * (weights * y), (keys, groups)), shape=shape)
-    owners = np.repeat(np.arange(size), np.diff(cells.indptr))
     n, hits = cells.data.real, cells.data.imag
-    sums = [totals(owners, values, size) for values in (n, hits, n * n, n * hits, hits * hits)]
-    return np.array([*sums, totals(keys, weights * weights, size)])
+    occupied = np.flatnonzero(np.diff(cells.indptr))
+    moments = np.zeros((6, size))
+    for row, values in enumerate((n, hits, n * n, n * hits, hits * hits)):
+        moments[row, occupied] = np.add.reduceat(values, cells.indptr[occupied])
+    moments[5] = totals(keys, weights * weights, size)
+    return moments
 
 
 def grouped_rates(

@@ -37,6 +37,7 @@ class Decisions:
     suspicion: Floats
     labels_needed: Ints
     mostly_wont_fix: Bools
+    tippable: Bools  # The findings without a verdict could take it across the tolerance.
 
 
 def decide(
@@ -44,10 +45,15 @@ def decide(
 ) -> Decisions:
     judged = tallies.judged
     unsure = tallies.small | ((judged.sample > 0) & (judged.sample < MIN_LABELS))
-    over, under = ~unsure & (judged.low > tolerance), judged.high < tolerance
     false = rules.sum(judged.weights * evidence.y)
     real = rules.sum(judged.weights * evidence.labelled) - false
-    unjudged = rules.sum(judged.weights * ~evidence.judged) * (judged.unknown > 0)
+    missing = rules.sum(judged.weights * ~evidence.judged)
+    over, under = judged.low > tolerance, judged.high < tolerance
+    # Even a few missing verdicts are often all of one kind, so they must not be able to tip it.
+    limit = tolerance * (false + real + missing)
+    tippable = ((over & (false <= limit)) | (under & (false + missing >= limit))) & ~unsure
+    over, under = over & ~tippable & ~unsure, under & ~tippable
+    unjudged = missing * (judged.unknown > 0)
     restrictions = _restrictions(tallies, locations, over, tolerance, (false, real, unjudged))
     restrict = np.isin(np.arange(len(rules)), list(restrictions))
     choice = np.select([unsure, restrict, over, under, judged.unknown > 0], [0, 1, 2, 3, 0], 4)
@@ -64,6 +70,7 @@ def decide(
     return Decisions(
         advice=[CHOICES[index] for index in choice],
         tolerance=tolerance,
+        tippable=tippable,
         restrictions=restrictions,
         prices=prices,
         suspicion=_suspicion(tallies, tolerance),

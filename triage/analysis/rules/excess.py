@@ -13,7 +13,7 @@ from triage.stats.matching import Leaves
 PLACES = ("repo", "top_directory", "directory", "file_type", "path_kind")
 MIN_LEAF = 12
 # Trees only average out which rows meet in a leaf, and many rows do that as well.
-MIN_TREES, MAX_TREES, ROW_BUDGET = 16, 64, 1_000_000
+MIN_TREES, MAX_TREES, ROW_BUDGET = 12, 64, 1_000_000
 CROWDING, MIN_CROWD = 0.15, 15
 
 

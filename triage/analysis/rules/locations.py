@@ -1,9 +1,11 @@
 """Each rule in each place: a repository, directory, file type, kind of path or third of diffs."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from triage.analysis.rules.evidence import Evidence, Rules
 from triage.analysis.rules.results import PlaceKind, PlaceRate
@@ -13,7 +15,7 @@ from triage.features.places import ROOT
 from triage.stats.arrays import Bools, Floats, Ints, compact, divide, top_of_each, totals
 from triage.stats.rates import Rates, group_moments
 
-SHOWN_OF_EACH_KIND = 6
+PLACES_OF_EACH_KIND = 6
 DOMINANT_SHARE = 0.9
 MIN_DOMINATED = 5  # A rule is always alone in a place with one finding.
 
@@ -38,14 +40,14 @@ class Division:
 
 @dataclass(frozen=True)
 class Cells:
-    """One element for each rule and place that meet, the places of one division together."""
+    """One element for each rule in each of its busiest places, the busiest of a kind first."""
 
     rule: Ints
     division: Ints
     place: Ints
     findings: Floats
-    all_findings: Floats  # Of every rule.
     labelled: Floats
+    dominated: Bools  # The rule makes up nearly all of the place.
     rate: Rates
     others_labelled: Floats
     others_weight: Floats
@@ -60,33 +62,57 @@ class Locations:
     def __init__(
         self, evidence: Evidence, divisions: list[Division], rules: Rules, tallies: Tallies
     ) -> None:
-        self.divisions = divisions
-        self.size = len(rules)
-        dominated = np.zeros(len(evidence), dtype=bool)
-        rows = np.flatnonzero(tallies.weights)
-        rated = evidence.group[rows], evidence.y[rows], tallies.weights[rows]
+        self.divisions, self.size = divisions, len(rules)
+        self._evidence, self._rules, self._tallies = evidence, rules, tallies
+        self._in_dominated = np.zeros(len(evidence), dtype=bool)
         # Each finding is real, false, unjudged or won't-fix, so one pass counts all four.
-        state = np.select([evidence.labelled, evidence.judged], [evidence.y.astype(int), 3], 2)
-        tables = []
-        for index, division in enumerate(divisions):
-            width = len(division.names)
-            cell, keys = compact(rules.codes * width + division.codes)
-            size, place = len(keys), keys % width
-            findings = np.bincount(cell, minlength=size)
-            labelled = np.bincount(cell[rows], minlength=size)
-            moments = group_moments(cell[rows], size, *rated)
-            own = np.array([findings, labelled, moments[0], moments[1]])
-            everyone = np.array([totals(place, values, width)[place] for values in own])
-            states = totals(cell * 4 + state, tallies.judged.weights, size * 4).reshape(-1, 4).T
-            columns = [keys // width, np.full(size, index), place, findings, everyone[0], labelled]
-            table = np.vstack([*columns, moments, (everyone - own)[1:], states[:3]])
-            tables.append(table[:, place > 0])
-            dominated |= (_dominates(findings, everyone[0]) & (place > 0))[cell]
-        table = np.hstack(tables)
-        rule, division_index, place = table[:3].astype(np.int64)
-        rate = Rates.from_moments(table[6:12])
-        self.cells = Cells(rule, division_index, place, *table[3:6], rate, *table[12:])
-        self.dominated_share = divide(rules.count(dominated), tallies.findings)
+        self._state = np.select([evidence.labelled, evidence.judged], [evidence.y == 1, 3], 2)
+        self._hits = tallies.weights * evidence.y
+        parts = [self._cells_of(index, division) for index, division in enumerate(divisions)]
+        joined = {
+            name: np.concatenate([part[name] for part in parts], axis=-1) for name in parts[0]
+        }
+        self.cells = Cells(rate=Rates.from_moments(joined.pop("moments")), **joined)
+        self.dominated_share = divide(rules.count(self._in_dominated), tallies.findings)
+
+    def _cells_of(self, index: int, division: Division) -> dict[str, NDArray[Any]]:
+        evidence, weights = self._evidence, self._tallies.weights
+        width = len(division.names)
+        cell, keys = compact(self._rules.codes * width + division.codes)
+        rule, place = np.divmod(keys, width)
+        findings = np.bincount(cell, minlength=len(keys))
+        everyone = totals(place, findings, width)[place]
+        dominated = (
+            (findings > DOMINANT_SHARE * everyone) & (everyone >= MIN_DOMINATED) & (place > 0)
+        )
+        if dominated.any():
+            self._in_dominated |= dominated[cell]
+
+        named = np.flatnonzero(place)
+        kept = named[top_of_each(rule[named], findings[named], PLACES_OF_EACH_KIND)]
+        kept = np.concatenate([kept, np.setdiff1d(np.flatnonzero(dominated), kept)])
+        position = np.full(len(keys), len(kept))  # All other cells share one that is then dropped.
+        position[kept] = np.arange(len(kept))
+        cell, size, place = position[cell], len(kept) + 1, place[kept]
+        moments = group_moments(cell, size, evidence.group, evidence.y, weights)[:, :-1]
+        labelled = totals(cell, evidence.rated, size)[:-1]
+        states = totals(cell * 4 + self._state, self._tallies.judged.weights, size * 4)
+        real, false, unjudged, _ = states.reshape(-1, 4)[:-1].T
+        return {
+            "rule": rule[kept],
+            "division": np.full(len(kept), index),
+            "place": place,
+            "findings": findings[kept],
+            "labelled": labelled,
+            "dominated": dominated[kept],
+            "moments": moments,
+            "others_labelled": totals(division.codes, evidence.rated, width)[place] - labelled,
+            "others_weight": totals(division.codes, weights, width)[place] - moments[0],
+            "others_hits": totals(division.codes, self._hits, width)[place] - moments[1],
+            "real": real,
+            "false": false,
+            "unjudged": unjudged,
+        }
 
     def name(self, cell: int) -> str:
         return self.divisions[self.cells.division[cell]].names[self.cells.place[cell]]
@@ -106,7 +132,7 @@ class Locations:
         """The largest place that it dominates, for each rule that mostly fires in such places."""
         cells = self.cells
         mostly = self.dominated_share[cells.rule] > 0.5
-        return self.best(mostly & _dominates(cells.findings, cells.all_findings), cells.findings)
+        return self.best(mostly & cells.dominated, cells.findings)
 
     def place_rates(self) -> list[list[PlaceRate]]:
         """For each rule, its busiest places of each kind."""
@@ -114,7 +140,7 @@ class Locations:
         telling = [d.shown and np.count_nonzero(np.bincount(d.codes)) > 1 for d in self.divisions]
         shown = np.flatnonzero(np.array(telling)[cells.division] & (cells.labelled > 0))
         owners = cells.rule[shown] * len(self.divisions) + cells.division[shown]
-        shown = shown[top_of_each(owners, cells.findings[shown], SHOWN_OF_EACH_KIND)]
+        shown = shown[top_of_each(owners, cells.findings[shown], PLACES_OF_EACH_KIND)]
         others = np.clip(divide(cells.others_hits, cells.others_weight)[shown], 0, 1).round(10)
         counts = [cells.rule, cells.division, cells.place, cells.findings, cells.labelled]
         columns = [column[shown].astype(int).tolist() for column in counts]
@@ -137,10 +163,6 @@ class Locations:
                 )
             )
         return by_rule
-
-
-def _dominates(findings: Floats | Ints, all_findings: Floats) -> Bools:
-    return (findings > DOMINANT_SHARE * all_findings) & (all_findings >= MIN_DOMINATED)
 
 
 def divide_into_places(findings: pd.DataFrame) -> list[Division]:

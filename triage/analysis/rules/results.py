@@ -39,7 +39,7 @@ class Price(Result):
     projected: bool = False  # Scaled up from a random sample, rather than counted.
 
 
-class PlaceRate(Result):
+class PlaceRate(Result, gc=False):
     kind: PlaceKind
     place: str  # In words: "generated files".
     findings: int
@@ -48,7 +48,7 @@ class PlaceRate(Result):
     others_rate: float | None
 
 
-class PeriodRate(Result):
+class PeriodRate(Result, gc=False):
     start: str  # A UTC day.
     findings: int
     labelled: int

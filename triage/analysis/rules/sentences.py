@@ -61,6 +61,12 @@ class Sentences:
                 return f"Fix it or turn it off: {self._wrong(rule, 'least')}, over {tolerance}."
             case "keep":
                 return f"Keep it: {self._wrong(rule, 'most')}, within {tolerance}."
+            case "watch" if self.decisions.tippable[rule]:
+                waiting = self.tallies.findings[rule] - self.tallies.verdicts[rule]
+                return (
+                    f"Watch it: {self._wrong(rule, '')}, but its {counted(waiting, 'finding')} "
+                    f"without a verdict could take it across {tolerance}."
+                )
             case "watch":
                 return f"Watch it: {self._wrong(rule, '')}, too close to {tolerance} to call."
             case "label_more":

@@ -1,0 +1,1 @@
+"""The simulation study: do the intervals, flags and advice hold where the truth is known?"""
