@@ -26,9 +26,9 @@ class RandomForest(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     holds the indices, or a mask, of the columns whose values are category codes. NaN is missing.
 
     Fitting sets `classes_`, `forest_` (the trees alone, for storing), `ensemble_` (the trees with
-    their bags) and `feature_importances_` (by impurity).
-    With `oob_score` it also sets `oob_decision_function_` (NaN for a row that no
-    tree left out), `oob_score_` (accuracy) and `oob_brier_curve_` (after each tree).
+    their bags) and `feature_importances_` (by impurity). With `oob_score` it also sets
+    `oob_decision_function_` (NaN for a row that no tree left out), `oob_score_` (accuracy) and
+    `oob_brier_curve_` (after each tree).
     """
 
     def __init__(
@@ -58,12 +58,9 @@ class RandomForest(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Rows with the same value in `groups` enter or leave each bag together."""
         X, y = validate_data(self, X, y, **_INPUT)
         check_classification_targets(y)
-        return self.fit_binned(TrainingSet.build(X, y, groups, self.categorical_features))
-
-    def fit_binned(self, data: TrainingSet) -> Self:
-        """Fit on rows that are already binned. They say which features are categorical."""
+        data = TrainingSet.build(X, y, groups, self.categorical_features)
         self.ensemble_ = ensemble = self._ensemble_to_grow(data).grow_to(self.n_estimators)
-        self.classes_, self.n_features_in_ = data.classes, data.n_features
+        self.classes_ = data.classes
         self.forest_ = ensemble.forest
         self.feature_importances_ = ensemble.impurity_importances
         for name in _OOB_ATTRIBUTES:
