@@ -9,15 +9,19 @@ FOLD = "<details>\n<summary>More</summary>\n<details>x</details>\n```\ncode\n```
 SAID = "The sum is off."
 
 COMMENTS = [
-    ("coderabbitai", f"_⚠️ Potential issue_ | _🟠 Major_ | _⚡ Quick win_\n\n{FOLD}\n\n**{SAID}**\n<!-- x -->",
+    ("coderabbitai",
+     f"_⚠️ Potential issue_ | _🟠 Major_ | _⚡ Quick win_\n\n"
+     f"{FOLD}\n\n**{SAID}**\n<!-- x -->",
      ("CodeRabbit", "potential issue", "major")),
-    ("coderabbitai", f"_ΓÜá∩╕Å Nitpick (assertive)_\r\n\r\n{SAID}\r\n\r\nΓ£à Addressed in commit 1a2b3c4",
+    ("coderabbitai",
+     f"_ΓÜá∩╕Å Nitpick (assertive)_\r\n\r\n{SAID}\r\n\r\nΓ£à Addressed in commit 1a2b3c4",
      ("CodeRabbit", "nitpick", None)),
     ("Copilot", f"[nitpick] {SAID}\n```suggestion\nx = 1\n```", ("Copilot", None, "nitpick")),
     ("gemini-code-assist", f"![security-high](s.svg) ![critical](c.svg)\n\n{SAID}",
      ("Gemini", "security", "critical")),
     ("cursor",
-     f"### {SAID}\n\n<!-- **Low Severity** -->\n<!-- DESCRIPTION START -->\n<!-- DESCRIPTION END -->"
+     f"### {SAID}\n\n<!-- **Low Severity** -->\n<!-- DESCRIPTION START -->\n"
+     "<!-- DESCRIPTION END -->"
      f'\n<a href="https://cursor.example/open?data={TOKEN}">Fix it</a>',
      ("Cursor", None, "low")),
     ("chatgpt-codex-connector",
@@ -37,7 +41,8 @@ COMMENTS = [
     ("claude", f"🟣 {SAID}\n\n{FOLD}", ("Claude", None, "pre-existing")),
     ("claude", f"🟡 **Nit:** {SAID}", ("Claude", None, "nit")),
     ("devin-ai-integration",
-     f'<!-- devin-review-comment {{"id": "BUG_1"}} -->\n\n🔴 **{SAID}**\n\n---\n*Was this helpful? React.*',
+     f'<!-- devin-review-comment {{"id": "BUG_1"}} -->\n\n🔴 **{SAID}**'
+     "\n\n---\n*Was this helpful? React.*",
      ("Devin", None, "severe")),
     ("github-code-quality", f"## Unused import\n\n{SAID}\n\n---\n\nTo fix it, remove the line.",
      ("GitHub Code Quality", "unused import", None)),
@@ -55,8 +60,8 @@ def test_markers_become_fields_and_leave_the_message(triage, login, body, expect
 
 def test_no_signed_link_is_stored(triage):
     body = (
-        f"See [the run](https://ci.example/a?sig=SECRET), https://ci.example/b?sig=SECRET and {TOKEN}"
-        f"\n[![Fix](https://ci.example/fix.svg)](https://ci.example/open?data=SECRET)"
+        f"See [the run](https://ci.example/a?sig=SECRET), https://ci.example/b?sig=SECRET "
+        f"and {TOKEN}\n[![Fix](https://ci.example/fix.svg)](https://ci.example/open?data=SECRET)"
     )
     root = comment(body, "cursor[bot]")
 

@@ -96,7 +96,8 @@ FORMS = {
     "alert": [DISMISSED],
     "comment": [
         comment(
-            f"## CodeQL / Unchecked path\n\n{LINKED}\n\n[Show more details]({DISMISSED['html_url']})",
+            f"## CodeQL / Unchecked path\n\n{LINKED}\n\n"
+            f"[Show more details]({DISMISSED['html_url']})",
             "github-advanced-security[bot]",
         )
         for _ in range(2)

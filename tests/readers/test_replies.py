@@ -149,3 +149,10 @@ def test_a_thumb_that_is_taken_back_takes_its_verdict_along(triage):
 
     assert verdict(only(triage, page(thread(root)))) == WRONG  # This query shows no reactions.
     assert verdict(only(triage, [root | {"reactions": {"+1": 0, "-1": 0}}])) == NONE
+
+
+def test_rest_does_not_withdraw_a_resolution_that_it_cannot_show(triage):
+    root = comment("Off.", "Copilot[bot]")
+    only(triage, page(thread(root, isResolved=True, resolutionReason="ADDRESSED")))
+
+    assert verdict(only(triage, [root])) == REAL

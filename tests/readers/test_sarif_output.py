@@ -83,7 +83,14 @@ def test_hidden_results_are_suppressed_and_get_no_verdict_from_it(triage):
 
 
 def test_what_scanners_get_wrong_is_mended_and_not_lost(triage, validate):
-    wrong = result(line=0, level="HIGH", cvss=9.1, codeFlows=None, properties={"tags": ["a", "a"]})
+    wrong = result(
+        line=0,
+        level="HIGH",
+        cvss=9.1,
+        codeFlows=None,
+        fingerprints=7,
+        properties={"tags": ["a", "a"]},
+    )
 
     log = written(save(sarif(run(wrong))))
 

@@ -8,13 +8,20 @@ from typing import Any
 import msgspec
 
 from triage.ingest.reader import Record
+from triage.ingest.reports.fields import first, objects
 
-RESULT_MEMBERS = frozenset(
-    """ruleId ruleIndex rule kind level message analysisTarget locations guid correlationGuid
-    occurrenceCount partialFingerprints fingerprints stacks codeFlows graphs graphTraversals
-    relatedLocations suppressions baselineState rank attachments hostedViewerUri workItemUris
-    provenance fixes taxa webRequest webResponse properties""".split()
-)
+RESULT_MEMBERS: dict[str, type | tuple[type, ...]] = {
+    name: kind
+    for kind, names in (
+        (str, "ruleId kind level guid correlationGuid baselineState hostedViewerUri"),
+        ((int, float), "ruleIndex occurrenceCount rank"),
+        (dict, "rule message analysisTarget partialFingerprints fingerprints provenance"),
+        (dict, "webRequest webResponse properties"),
+        (list, "locations stacks codeFlows graphs graphTraversals relatedLocations suppressions"),
+        (list, "attachments workItemUris fixes taxa"),
+    )
+    for name in names.split()
+}
 LEVELS = ("none", "note", "warning", "error")
 COUNTED_FROM_ONE = ("startLine", "endLine", "startColumn", "endColumn")
 REGION_STARTS = ("startLine", "charOffset", "byteOffset")
@@ -40,7 +47,7 @@ def _tidied(value: Any) -> Any:
         for name, member in value.items()
         if member is not None and not (name in COUNTED_FROM_ONE and member in (0, -1))
     }
-    if "region" in tidy and not any(start in tidy["region"] for start in REGION_STARTS):
+    if "region" in tidy and first(tidy["region"]).keys().isdisjoint(REGION_STARTS):
         region = tidy.pop("region")
         tidy.setdefault("properties", {})["region"] = region
     return tidy
@@ -54,16 +61,19 @@ def _bag(properties: Any) -> Record:
 
 
 def _mend(result: Record) -> None:
-    misplaced = [name for name in result if name not in RESULT_MEMBERS]
-    if result.get("level", "warning") not in LEVELS:
-        misplaced.append("level")
-    if any("artifactChanges" not in fix for fix in result.get("fixes", ())):
-        misplaced.append("fixes")
-    for name in misplaced:
-        result.setdefault("properties", {})[name] = result.pop(name)
     if not isinstance(message := result.get("message") or "", dict):
         result["message"] = {"text": str(message or result.get("ruleId", "No message."))}
+    for name in [name for name, member in result.items() if not _is_legal(name, member)]:
+        result.setdefault("properties", {})[name] = result.pop(name)
     for prints in (result.get("fingerprints", {}), result.get("partialFingerprints", {})):
         for name, value in prints.items():
             if not isinstance(value, str):
                 prints[name] = msgspec.json.encode(value).decode()
+
+
+def _is_legal(name: str, member: Any) -> bool:
+    if name == "level":
+        return member in LEVELS
+    if name == "fixes" and any("artifactChanges" not in fix for fix in objects(member)):
+        return False
+    return isinstance(member, RESULT_MEMBERS.get(name, ()))

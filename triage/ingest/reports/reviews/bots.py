@@ -151,6 +151,7 @@ class Bot:
     read: Callable[[str], Marked] = Marked
     signature: str | None = None  # Identifies its comments where the author is not given.
     seeds_thumbs: bool = False  # It adds one thumb of each kind itself.
+    has_resolutions: bool = False  # GitHub records why its threads were resolved.
 
 
 CODE_SCANNING = Bot(
@@ -166,7 +167,7 @@ OTHER_LOGINS = (
 )
 BOTS = (
     Bot("CodeRabbit", ("coderabbitai",), _coderabbit, "auto-generated comment by CodeRabbit"),
-    Bot("Copilot", ("copilot", "copilot-pull-request-reviewer"), _copilot),
+    Bot("Copilot", ("copilot", "copilot-pull-request-reviewer"), _copilot, has_resolutions=True),
     Bot("Gemini", ("gemini-code-assist",), _gemini, "gstatic.com/codereviewagent/"),
     Bot("Cursor", ("cursor", "cursor-com"), _cursor, "<!-- DESCRIPTION START -->"),
     Bot("Codex", ("chatgpt-codex-connector",), _codex, " Badge](https://img.shields.io/badge/P"),

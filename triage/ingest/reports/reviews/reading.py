@@ -102,7 +102,8 @@ def _finding(thread: Thread, bot: Bot, marked: Marked, topics: Topics) -> Findin
         url=thread.url,
         created_at=thread.root.created_at,
         closed=thread.outdated or thread.resolved,
-        shows_inferred=thread.complete,
+        # REST cannot show a resolution, so it must not withdraw the verdict that one gave.
+        shows_inferred=thread.complete and not (bot.has_resolutions and thread.resolved is None),
         position=thread.position,
     )
 
