@@ -1,4 +1,5 @@
 -- Times are UTC text, such as 2026-03-04T05:06:07Z. Booleans are 0 or 1.
+-- The two large tables defer their foreign keys, which makes inserts much faster.
 -- Comments sit inside the statements, where SQLite keeps them for any browser to show.
 
 CREATE TABLE batches (
@@ -52,7 +53,7 @@ CREATE TABLE findings (
     on_branch INTEGER NOT NULL DEFAULT 0, -- first seen in a PR, and since then outside any
     updated_at TEXT, -- by its source's clock
     source_id TEXT, -- the first; any others are in other_ids
-    batch INTEGER NOT NULL REFERENCES batches,
+    batch INTEGER NOT NULL REFERENCES batches DEFERRABLE INITIALLY DEFERRED,
     identity INTEGER NOT NULL, -- a hash of what it is matched on when no id matches
     message_hash INTEGER NOT NULL,
     message TEXT,
@@ -68,7 +69,7 @@ CREATE INDEX findings_by_pr ON findings (pr) WHERE pr IS NOT NULL;
 CREATE TABLE verdicts (
     -- The history of verdicts, in the order recorded. Only `triage undo` removes a row.
     id INTEGER PRIMARY KEY AUTOINCREMENT,
-    finding INTEGER NOT NULL REFERENCES findings,
+    finding INTEGER NOT NULL REFERENCES findings DEFERRABLE INITIALLY DEFERRED,
     -- NULL retracts the verdict (stated), or withdraws an inferred one (inferred)
     disposition TEXT CHECK (
         disposition = 'true_positive' OR disposition = 'false_positive' OR disposition = 'wont_fix'
@@ -79,7 +80,7 @@ CREATE TABLE verdicts (
     one_sided INTEGER NOT NULL DEFAULT 0,
     secondhand INTEGER NOT NULL DEFAULT 0,
     recorded_at TEXT NOT NULL,
-    batch INTEGER REFERENCES batches -- NULL: recorded with `triage label`
+    batch INTEGER REFERENCES batches DEFERRABLE INITIALLY DEFERRED -- NULL: from `triage label`
 );
 CREATE INDEX verdicts_by_finding ON verdicts (finding);
 
@@ -143,16 +144,16 @@ CREATE TABLE scopes (
 
 CREATE TABLE column_blocks (
     -- A cache of findings by column, for analysis. Deleting rows from it costs only time.
-    block INTEGER NOT NULL, -- findings.id / 16384
+    block INTEGER NOT NULL, -- (findings.id - 1) / 4096
     name TEXT NOT NULL,
     body BLOB NOT NULL,
     PRIMARY KEY (block, name)
 );
 CREATE TRIGGER forget_block_on_update AFTER UPDATE ON findings BEGIN
-    DELETE FROM column_blocks WHERE block = old.id / 16384;
+    DELETE FROM column_blocks WHERE block = (old.id - 1) / 4096;
 END;
 CREATE TRIGGER forget_block_on_delete AFTER DELETE ON findings BEGIN
-    DELETE FROM column_blocks WHERE block = old.id / 16384;
+    DELETE FROM column_blocks WHERE block = (old.id - 1) / 4096;
 END;
 
 CREATE TABLE revisions (

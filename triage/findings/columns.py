@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Hashable, Sequence
+from datetime import datetime
 from typing import Any
 
 import msgspec
@@ -25,3 +26,7 @@ def encode_column(cells: Sequence[Hashable]) -> Column:
         return Column(distinct, "B", bytes(codes))
     code_type = "H" if len(distinct) <= 1 << 16 else "I"
     return Column(distinct, code_type, array(code_type, codes).tobytes())
+
+
+def epoch_seconds(time: str | None) -> int | None:
+    return int(datetime.fromisoformat(time).timestamp()) if time else None

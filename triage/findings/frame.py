@@ -1,7 +1,6 @@
 """Findings as a pandas frame, the same whether they come from the store or from a file."""
 
 from collections.abc import Iterable, Sequence
-from datetime import datetime
 from itertools import chain
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from triage.findings.columns import Block, Column, encode_column
+from triage.findings.columns import Block, Column, encode_column, epoch_seconds
 from triage.findings.finding import UNCATEGORISED, Basis, Finding
 from triage.findings.identity import message_hash
 from triage.findings.paths import clean_path
@@ -31,9 +30,7 @@ _COMPUTED = {
     "rule": lambda finding: finding.rule or UNCATEGORISED,
     "path": lambda finding: finding.path and clean_path(finding.path),
     "message_hash": lambda finding: message_hash(finding.message),
-    "created_at": lambda finding: (
-        finding.created_at and int(datetime.fromisoformat(finding.created_at).timestamp())
-    ),
+    "created_at": lambda finding: epoch_seconds(finding.created_at),
     "disposition": lambda finding: finding.disposition and str(finding.disposition),
     "verdict_basis": lambda finding: (
         finding.disposition and str(finding.verdict_basis or Basis.STATED)

@@ -5,9 +5,9 @@ Stored findings carry these hashes, so changing one needs a migration that recom
 
 import re
 from functools import lru_cache
-from hashlib import blake2b
 
 import msgspec
+from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
 from triage.findings.finding import UNCATEGORISED, Finding
 
@@ -18,14 +18,10 @@ KEY = re.compile(KEY_PREFIX + "[0-9a-f]{16}")
 _pack = msgspec.msgpack.Encoder().encode
 
 
-def _hash(data: bytes) -> int:
-    return int.from_bytes(blake2b(data, digest_size=8).digest(), signed=True)
-
-
-@lru_cache(maxsize=1 << 12)
+@lru_cache(maxsize=1 << 13)  # More than a page of an import.
 def message_hash(message: str | None) -> int:
     """Equal for messages that differ only in case and spacing; 0 for none."""
-    return _hash(" ".join(message.casefold().split()).encode()) if message else 0
+    return xxh3_64_intdigest(" ".join(message.casefold().split()).encode()) >> 1 if message else 0
 
 
 def identity(finding: Finding, repo: str | None, tool: str | None, pr: str | None) -> int:
@@ -44,7 +40,8 @@ def identity(finding: Finding, repo: str | None, tool: str | None, pr: str | Non
         place = (finding.created_at, finding.url, finding.file_type, finding.diff_lines)
         if not said:
             place = (place, finding.confidence, finding.severity, finding.line)
-    return _hash(_pack((repo, tool, None if finding.scanner else pr, rule, place, said)))
+    parts = (repo, tool, None if finding.scanner else pr, rule, place, said)
+    return xxh3_64_intdigest(_pack(parts)) >> 1  # SQLite's integers are signed.
 
 
 def is_featureless(finding: Finding) -> bool:
@@ -71,7 +68,7 @@ def derive_key(finding: Finding, origin: object) -> str:
 
 
 def salted_key(*parts: object) -> str:
-    return KEY_PREFIX + blake2b(_pack(parts), digest_size=8).hexdigest()
+    return KEY_PREFIX + xxh3_64_hexdigest(_pack(parts))
 
 
 @lru_cache(maxsize=1 << 10)

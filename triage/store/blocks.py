@@ -6,40 +6,45 @@ so the cache can be slow but never stale.
 
 import zlib
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import msgspec
 
 from triage.findings import UNCATEGORISED
-from triage.findings.columns import Block, Column, encode_column
+from triage.findings.columns import Block, Column, encode_column, epoch_seconds
 from triage.findings.identity import KEY_PREFIX
 from triage.store.database import LIST, Database, json_list
 
-BLOCK_ROWS = 16384  # The triggers in the schema divide by this too.
+BLOCK_ROWS = 4096  # The triggers in the schema divide by this too.
 
-CACHED = {
-    "row_id": "id",
-    "order": "key",
-    **{name: name for name in ("repo", "pr", "tool", "path", "line", "file_type", "diff_lines")},
-    **{name: name for name in ("confidence", "severity", "message_hash", "disposition")},
-    **{name: name for name in ("verdict_basis", "one_sided", "sampled", "queued")},
-    "rule": f"coalesce(rule, '{UNCATEGORISED}')",
-    "created_at": "CAST(strftime('%s', created_at) AS INTEGER)",
-    "closed": "closed OR missing_from IS NOT NULL",
-}
-UNCACHED = {"key": "key", "id": "source_id", "message": "message", "url": "url", "extra": "extra"}
-EXPRESSIONS = CACHED | UNCACHED
+CACHED = (
+    *("row_id", "order", "repo", "pr", "tool", "rule", "path", "line", "file_type", "diff_lines"),
+    *("confidence", "severity", "message_hash", "created_at", "disposition", "verdict_basis"),
+    *("one_sided", "sampled", "queued", "closed"),
+)
+# The table's columns for those of a frame, where the names differ.
+SOURCES = {"row_id": "id", "order": "key", "id": "source_id"}
+IS_CLOSED = "closed OR missing_from IS NOT NULL"
 
 _decode = msgspec.msgpack.Decoder(Column).decode
 
 
 def select_block(db: Database, names: Sequence[str], where: str, *parameters: object) -> Block:
-    expressions = ", ".join(EXPRESSIONS[name] for name in names)
-    rows = db.execute(f"SELECT {expressions} FROM findings WHERE {where} ORDER BY id", *parameters)
-    columns = list(zip(*rows, strict=True)) or [()] * len(names)
-    cells: dict[str, Sequence[object]] = dict(zip(names, columns, strict=True))
-    if "order" in cells:
-        cells["order"] = [int(str(key)[len(KEY_PREFIX) :], 16) for key in cells["order"]]
-    return {name: encode_column(column) for name, column in cells.items()}
+    selected = (IS_CLOSED if name == "closed" else SOURCES.get(name, name) for name in names)
+    sql = f"SELECT {', '.join(selected)} FROM findings WHERE {where} ORDER BY id"
+    columns = list(zip(*db.execute(sql, *parameters), strict=True)) or [()] * len(names)
+    return {name: _encode(name, cells) for name, cells in zip(names, columns, strict=True)}
+
+
+def _encode(name: str, cells: Sequence[Any]) -> Column:
+    if name == "order":
+        return Column([int(key[len(KEY_PREFIX) :], 16) for key in cells])
+    column = encode_column(cells)
+    if name == "rule":
+        column.values = [rule or UNCATEGORISED for rule in column.values]
+    elif name == "created_at":
+        column.values = list(map(epoch_seconds, column.values))
+    return column
 
 
 def read_blocks(db: Database, names: Sequence[str]) -> list[Block]:
@@ -52,25 +57,34 @@ def read_blocks(db: Database, names: Sequence[str]) -> list[Block]:
     return blocks
 
 
-def forget_blocks_from(db: Database, row_id: int) -> None:
-    """Stands in for a trigger on inserts, which would slow every import."""
-    db.execute("DELETE FROM column_blocks WHERE block >= ?", row_id // BLOCK_ROWS)
+def room_in_block(row_id: int) -> int:
+    """How many rows, starting with this one, fit in its block."""
+    return BLOCK_ROWS - (row_id - 1) % BLOCK_ROWS
+
+
+def note_inserted(db: Database, ids: range, columns: Mapping[str, Sequence[Any]]) -> None:
+    """Stands in for a trigger on inserts, and saves reading a whole new block back."""
+    number = (ids[0] - 1) // BLOCK_ROWS
+    db.execute("DELETE FROM column_blocks WHERE block >= ?", number)
+    if len(ids) == room_in_block(ids[0]) == BLOCK_ROWS:
+        cells = {name: columns[SOURCES.get(name, name)] for name in CACHED}
+        _write(db, number, {name: _encode(name, column) for name, column in cells.items()})
 
 
 def refresh_blocks(db: Database) -> None:
     cached = set(db.values("SELECT DISTINCT block FROM column_blocks"))
     for number in _numbers(db):
         if number not in cached:
-            _write(db, number, _read_rows(db, number, list(CACHED)))
+            _write(db, number, _read_rows(db, number, CACHED))
 
 
 def _numbers(db: Database) -> range:
-    return range((db.value("SELECT max(id) FROM findings") or 0) // BLOCK_ROWS + 1)
+    return range(((db.value("SELECT max(id) FROM findings") or 1) - 1) // BLOCK_ROWS + 1)
 
 
 def _read_rows(db: Database, number: int, names: Sequence[str]) -> Block:
     start = number * BLOCK_ROWS
-    return select_block(db, names, "id >= ? AND id < ?", start, start + BLOCK_ROWS)
+    return select_block(db, names, "id > ? AND id <= ?", start, start + BLOCK_ROWS)
 
 
 def _write(db: Database, number: int, block: Mapping[str, Column]) -> None:

@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,6 +15,7 @@ from triage.progress import step
 
 LOCK_WAIT_SECONDS = 120.0  # Several times as long as the import of a million findings.
 LOCK_POLL_SECONDS = 0.5  # SQLite's own wait is deaf to Ctrl-C, so it is kept short.
+ROWS_PER_INSERT = 64
 
 # `WHERE id IN {LIST}` takes any number of values as one parameter, made by `json_list`.
 LIST = "(SELECT value FROM json_each(?))"
@@ -53,6 +54,21 @@ class Database:
 
     def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> int:
         return self.connection.executemany(sql, rows).rowcount
+
+    def insert(self, table: str, columns: Mapping[str, Sequence[object]], clause: str = "") -> int:
+        """Many rows to a statement, which is faster than `execute_many`. Returns how many."""
+        width, inserted = len(columns), 0
+        cells: list[object] = [None] * sum(map(len, columns.values()))
+        for offset, column in enumerate(columns.values()):
+            cells[offset::width] = column
+        # OR FAIL spares SQLite a journal for each statement; the transaction is rolled back anyway.
+        start = f"INSERT OR FAIL INTO {table} ({', '.join(columns)}) VALUES"
+        row = f"({'?,' * (width - 1)}?)"
+        for first in range(0, len(cells), width * ROWS_PER_INSERT):
+            part = cells[first : first + width * ROWS_PER_INSERT]
+            sql = f"{start} {','.join([row] * (len(part) // width))} {clause}"
+            inserted += self.connection.execute(sql, part).rowcount
+        return inserted
 
     def value(self, sql: str, *parameters: object) -> Any:
         row = self.execute(sql, *parameters).fetchone()

@@ -1,7 +1,8 @@
 """One import: all its sources in one transaction, recorded only if it changes something."""
 
-from collections.abc import Iterable
-from contextlib import suppress
+import gc
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from itertools import chain, islice
 
 from triage.findings import Source
@@ -31,7 +32,7 @@ def add_batch(
     # Standard input may be slow to come, or come from this store: wait for it before locking.
     sources = iter(sources)
     first = list(islice(sources, 1))
-    with suppress(_Discard), db.writing():
+    with suppress(_Discard), _without_cycle_collection(), db.writing():
         ledger = Ledger(db, _begin(db, extend, synthetic))
         scans = Scans(ledger)
         for source in chain(first, sources):
@@ -50,6 +51,17 @@ def add_batch(
         with db.writing():
             scans.keep_dates()
     return summary
+
+
+@contextmanager
+def _without_cycle_collection() -> Iterator[None]:
+    """Records form no cycles, and searching them for some takes a tenth of a large import."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(1_000_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 def _begin(db: Database, extend: int | None, synthetic: bool) -> int:

@@ -177,9 +177,9 @@ class ContentMatcher:
         ids = [*filter(None, [row.source_id]), *self._other_ids.get(row.id, ())]
         # SonarQube and Semgrep give one finding a new id in each branch and PR.
         finding = given[0].finding
-        if finding.scanner and finding.pr != row.pr and row.fingerprint:
-            if any(record.finding.fingerprint == row.fingerprint for record in given):
-                return False
+        is_renamed = finding.scanner and finding.pr != row.pr and row.fingerprint
+        if is_renamed and any(r.finding.fingerprint == row.fingerprint for r in given):
+            return False
         return not kinds.isdisjoint(self._id_kinds(ids))
 
     def _pair(self, given: list[Record], rows: list[Row]) -> list[Row | None]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from operator import attrgetter
 from typing import Any
 
 from triage.errors import TriageError
@@ -19,6 +20,8 @@ REMEDY = (
     "If the ids are row numbers, or are used again for other findings, pass --match content. "
     "If these are corrections to the same findings, pass --match id."
 )
+
+_description = attrgetter("rule", "message", "path", "pr")
 
 
 def rows_by_key(db: Database, keys: Iterable[str]) -> dict[str, Row]:
@@ -45,8 +48,8 @@ class IdMatcher:
         self._found = {}
         has_other_ids = self._db.value("SELECT EXISTS (SELECT * FROM other_ids)")
         for repo, ids in ids_by_repo.items():
-            for source_id, *row in self._holders(repo, ids, has_other_ids) if ids else ():
-                self._found.setdefault((repo, source_id), []).append(Row(*row))
+            for cells in self._holders(repo, ids, has_other_ids) if ids else ():
+                self._found.setdefault((repo, cells[0]), []).append(Row(*cells[1:]))
 
     def _holders(self, repo: str | None, ids: list[str], has_other_ids: bool) -> list[Any]:
         tables = {"findings": "findings"}
@@ -97,11 +100,12 @@ class IdMatcher:
     def _checked(self, record: Record, rows: list[Row]) -> Row:
         """The row that a table's record means, unless its id seems to name something else."""
         finding = record.finding
-        (differing, compared), row = min(
-            ((differences(finding, row), row) for row in rows), key=lambda pair: len(pair[0][0])
-        )
-        if len(rows) > 1 and not has_content(finding):
-            self._refuse_shared(record, rows, "Name the finding by its key, with `triage label`.")
+        if len(rows) > 1:
+            if not has_content(finding):
+                self._refuse_shared(record, rows, "Give its key to `triage label` instead.")
+            rows.sort(key=lambda row: len(differences(finding, row)[0]))
+        row = rows[0]
+        differing, compared = differences(finding, row)
         is_numbered = (finding.id or "").isdecimal() and len(finding.id or "") <= ROW_NUMBER_DIGITS
         self._numbered += is_numbered
         if not differing or self._context.match is Match.ID:
@@ -130,9 +134,10 @@ class IdMatcher:
             and (finding.tool is None or row.tool in (finding.tool, None))
             and not differences(finding, row)[0]
         ]
-        if rows and record.repo is None and (len(rows) > 1 or has_content(finding)):
-            if any(row.repo for row in rows):
-                context.scopes.refuse_if_several(context.place(record))
+        # A bare id that only one finding has leaves no doubt, but a whole record may be new.
+        is_doubtful = len(rows) > 1 or has_content(finding)
+        if record.repo is None and is_doubtful and any(row.repo for row in rows):
+            context.scopes.refuse_if_several(context.place(record))
         if len(rows) > 1:
             self._refuse_shared(record, rows, "Say which tool it is from, with --tool.")
         return rows[0] if rows else None
@@ -146,6 +151,8 @@ class IdMatcher:
 
 def differences(finding: Finding, row: Row) -> tuple[list[str], int]:
     """The descriptive fields on which the two disagree, and how many they both have."""
+    if finding.message and _description(finding) == _description(row):
+        return [], 0
     same = {}
     if finding.rule and row.rule and UNCATEGORISED not in (finding.rule, row.rule):
         same["rule"] = finding.rule == row.rule

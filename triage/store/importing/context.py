@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import msgspec
 
@@ -40,12 +41,12 @@ class Context:
     claimed: set[int] = field(default_factory=set)  # Likewise the other findings it matched.
     featureless: int = 0  # Records with nothing to tell one month's from another's.
 
-    @property
+    @cached_property
     def is_table(self) -> bool:
         """People number a table's rows as they please; a platform's ids can be trusted."""
         return self.source.format in TABLE_FORMATS
 
-    @property
+    @cached_property
     def trusts_ids(self) -> bool:
         return self.match in (None, Match.ID)
 

@@ -29,6 +29,9 @@ class Judge:
     def hear(self, record: Record, row: Row, by: By) -> bool:
         """Whether the history changed."""
         finding, history = record.finding, self._histories[row.id]
+        if len(history) == 1 and row.id not in self._changed and _restates_verdict(finding, row):
+            self._ledger.confirm("verdicts", history[0].id)  # By far the usual case.
+            return False
         is_news = bool(finding.disposition) and self._consider(record, row, history)
         if history and self._withdraws(finding, row, by):
             last = last_inferred(history, finding.secondhand)
@@ -102,6 +105,16 @@ class Judge:
         history.append(entry)
         append_entries(self._ledger.db, [entry])
         self._changed.add(entry.finding)
+
+
+def _restates_verdict(finding: Finding, row: Row) -> bool:
+    return (
+        finding.disposition == row.disposition
+        and (finding.verdict_basis or Basis.STATED) == row.verdict_basis
+        and finding.verdict_at == row.verdict_at
+        and finding.verdict_evidence == row.verdict_evidence
+        and finding.one_sided == row.one_sided
+    )
 
 
 def _as_meant(entry: Entry, finding: Finding, history: list[Entry]) -> Entry:

@@ -28,11 +28,13 @@ class Ledger:
             "PRIMARY KEY (field, finding)) WITHOUT ROWID"
         )
 
-    def take_ids(self, table: str, count: int = 1) -> int:
-        """Reserve `count` ids, and return the first."""
-        first = self.next_id[table]
+    def take_id(self, table: str) -> int:
+        self.next_id[table] += 1
+        return self.next_id[table] - 1
+
+    def take_range(self, table: str, count: int) -> range:
         self.next_id[table] += count
-        return first
+        return range(self.next_id[table] - count, self.next_id[table])
 
     def confirm(self, table: str, row_id: int, fields: tuple[str, ...] = ()) -> None:
         if row_id < self.first_id[table]:

@@ -15,7 +15,8 @@ DESCRIPTION = (
     "updated_at",
 )
 FIELDS = (*POSITION, *DESCRIPTION)
-_values = attrgetter(*FIELDS)
+PLAIN = (*FIELDS, "repo", "pr", "tool", "created_at", "sampled", "queued", "scanner", "secondhand")
+_values, _plain = attrgetter(*FIELDS), attrgetter(*PLAIN)
 
 
 class By(Enum):
@@ -36,9 +37,9 @@ def is_bystander(finding: Finding, row: Row, by: By) -> bool:
     """Whether the record may only fill gaps: an echo, an old state, or another PR's view."""
     if finding.secondhand != row.secondhand:
         return finding.secondhand
-    if by is By.CONTENT and row.scanner and finding.pr:
-        if row.on_branch or finding.pr != row.pr:
-            return True
+    is_from_other_pr = finding.pr and (row.on_branch or finding.pr != row.pr)
+    if is_from_other_pr and row.scanner and by is By.CONTENT:
+        return True
     return is_outdated(finding, row)
 
 
@@ -52,6 +53,25 @@ def is_raised_again(finding: Finding, row: Row, by: By) -> bool:
         and row.verdict_basis == Basis.INFERRED
         and not is_bystander(finding, row, by)
     )
+
+
+def restated_fields(finding: Finding, row: Row) -> tuple[str, ...] | None:
+    """The columns that a record gives, if it says just what is stored: the nightly case."""
+    values = _plain(finding)
+    if values != _plain(row) or finding.id != row.source_id or row.missing_from:
+        return None
+    says_closed = finding.closed is not None or finding.scanner
+    if (says_closed and bool(finding.closed) != row.closed) or finding.other_ids:
+        return None
+    if finding.other_prs or (finding.extra and encode_extra(finding.extra) != row.extra):
+        return None
+    given = [
+        name
+        for name, value in zip(PLAIN, values, strict=True)
+        if value is not None and value is not False
+    ]
+    others = (("source_id", finding.id), ("closed", says_closed), ("extra", finding.extra))
+    return (*given, *(name for name, is_given in others if is_given))
 
 
 def given_values(finding: Finding, row: Row, by: By) -> dict[str, object]:
@@ -73,9 +93,8 @@ def given_values(finding: Finding, row: Row, by: By) -> dict[str, object]:
             values[name] = given
     if finding.rule == UNCATEGORISED and row.rule is None:
         del values["rule"]
-    if finding.path != row.path and row.path and not is_absolute(row.path):
-        if is_absolute(finding.path or ""):
-            values.pop("path", None)
+    if row.path and is_absolute(finding.path or "") and not is_absolute(row.path):
+        values.pop("path", None)
 
     _add_origin(values, finding, row, by)
     if finding.extra:

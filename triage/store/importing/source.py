@@ -8,6 +8,7 @@ from triage.findings import Finding
 from triage.findings.identity import KEY, derive_key, identity, is_featureless, salted_key
 from triage.findings.paths import is_absolute
 from triage.progress import step
+from triage.store.blocks import BLOCK_ROWS, room_in_block
 from triage.store.importing.adding import Adder, refuse_unknown_key
 from triage.store.importing.by_content import ContentMatcher
 from triage.store.importing.by_id import IdMatcher, rows_by_key
@@ -18,16 +19,9 @@ from triage.store.results import Match
 
 T = TypeVar("T")
 
-PAGE_RECORDS = 2000  # Within the cache of message hashes, so that each is computed once.
-ANNOUNCE_EVERY = 200_000
+ANNOUNCE_EVERY = 250_000
 
 REPEAT_NOTE = "{} records repeat the id or key of an earlier record in the same file."
-
-
-def pages(items: Iterable[T]) -> Iterator[list[T]]:
-    items = iter(items)
-    while page := list(islice(items, PAGE_RECORDS)):
-        yield page
 
 
 class SourceImport:
@@ -43,21 +37,31 @@ class SourceImport:
     def run(self) -> int:
         """Import the source, and say how many records it had."""
         count = 0
-        for page in pages(self._context.source.findings):
+        for page in self._pages(self._context.source.findings):
             self._place([self._record(finding, count + i) for i, finding in enumerate(page)])
             count += len(page)
-            if count % ANNOUNCE_EVERY == 0:
+            if count % ANNOUNCE_EVERY < len(page):
                 step(f"Read {count:,} records of {self._context.source.name}")
-        for outcomes in pages(self._by_content.outcomes()):
+        for outcomes in self._pages(self._by_content.outcomes()):
             update(self._context, [(record, row, By.CONTENT) for record, row in outcomes if row])
             self._adder.add([record for record, row in outcomes if not row])
         self._waiting_names.clear()
-        for records in pages(self._after_waiting):
+        for records in self._pages(self._after_waiting):
             self._place(records, may_wait=False)
         self._by_id.finish()
         self._by_content.finish()
         self._adder.finish()
         return count
+
+    def _pages(self, items: Iterable[T]) -> Iterator[list[T]]:
+        """Sized so that a run of new findings fills whole blocks of the column cache."""
+        items, next_id = iter(items), self._context.ledger.next_id
+        size = BLOCK_ROWS
+        while page := list(islice(items, size)):
+            before = next_id["findings"]
+            yield page
+            was_all_new = next_id["findings"] - before == len(page)
+            size = room_in_block(next_id["findings"]) if was_all_new else BLOCK_ROWS
 
     def _record(self, finding: Finding, ordinal: int) -> Record:
         scopes = self._context.scopes
@@ -112,6 +116,8 @@ class SourceImport:
         return unmatched
 
     def _first_of_each_name(self, records: list[Record]) -> tuple[list[Record], list[Record]]:
+        if not self._waiting_names and _have_distinct_ids(records):
+            return records, []
         first, repeats = [], []
         seen: set[object] = set()
         for record in records:
@@ -136,11 +142,12 @@ class SourceImport:
     def _update_replayed(self, records: list[Record]) -> list[Record]:
         """Give records their keys. One that is taken shows this very record to be stored."""
         context = self._context
+        digest, trusts_ids = context.source.digest, context.trusts_ids
         for record in records:
             if not record.key:
-                origin = (context.source.digest, record.ordinal)
+                origin = (digest, record.ordinal)
                 record.key = derive_key(record.finding, origin)
-                if not context.trusts_ids:
+                if not trusts_ids:
                     record.key = salted_key(record.key, origin)
         if context.scopes.is_empty:
             return records
@@ -157,3 +164,9 @@ class SourceImport:
                 if record.ordinal not in free:
                     self._waiting_names.update(self._names(record))
         return rest
+
+
+def _have_distinct_ids(records: list[Record]) -> bool:
+    """A quick test for the usual case."""
+    names = [name for r in records for name in (r.finding.key, r.finding.id) if name]
+    return len(set(names)) == len(names) and not any(r.finding.other_ids for r in records)

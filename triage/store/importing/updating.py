@@ -5,7 +5,7 @@ from collections import defaultdict
 from triage.store.importing.adding import add_further
 from triage.store.importing.context import Context, Record
 from triage.store.importing.judging import Judge
-from triage.store.importing.merging import By, given_values
+from triage.store.importing.merging import By, given_values, restated_fields
 from triage.store.rows import FURTHER, Row, further_values, rehash
 
 Matched = tuple[Record, Row, By]
@@ -42,13 +42,16 @@ class _Page:
     def apply(self, record: Record, row: Row, by: By) -> bool:
         finding = record.finding
         changed = self._judge.hear(record, row, by)
+        self._context.taken_by(record).add(row.id)
+        if fields := restated_fields(finding, row):
+            self._ledger.confirm("findings", row.id, fields)
+            return changed
+
         values = given_values(finding, row, by)
         ids = record.ids() if self._context.trusts_ids else ()
         if ids and row.source_id in (None, ids[0]):
             values["source_id"] = ids[0]
         self._ledger.confirm("findings", row.id, tuple(values))
-        self._context.taken_by(record).add(row.id)
-
         if ("repo" in values and not row.repo) or ("tool" in values and not row.tool):
             self._ledger.notes[NAMED_NOTE] += 1
         for name, value in values.items():
