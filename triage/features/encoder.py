@@ -37,11 +37,9 @@ class Category(BaseColumn, frozen=True, tag="category"):
     levels: list[str]  # "" is the level of findings without a value.
     labelled: list[int]
     false_positives: list[int]
-    groups: list[int]
-    min_groups: int  # A level seen in fewer groups is treated as unseen.
 
     def __post_init__(self) -> None:
-        sizes = map(len, (set(self.levels), self.labelled, self.false_positives, self.groups))
+        sizes = map(len, (set(self.levels), self.labelled, self.false_positives))
         if set(sizes) != {len(self.levels)}:
             raise ValueError("levels and counts do not match")
 
@@ -52,9 +50,8 @@ class Category(BaseColumn, frozen=True, tag="category"):
         return np.asarray(known[values.codes.to_numpy()], np.int64)
 
     def encode(self, table: FeatureTable) -> Floats:
-        learned = np.array(self.groups) >= self.min_groups
-        codes = np.where(learned, np.arange(len(learned)), np.nan)
-        return np.append(codes, np.nan)[self.positions(table)]
+        positions = self.positions(table)
+        return np.where(positions < 0, np.nan, positions)
 
 
 class Number(BaseColumn, frozen=True, tag="number"):
@@ -109,8 +106,6 @@ class Encoder:
         features: dict[str, list[int]] = {}
         for index, column in enumerate(self.used):
             features.setdefault(column.feature, []).append(index)
-        if "tool" in features:
-            features["tool"] += self.indices(PAIR)
         return features
 
     def indices(self, *names: str) -> list[int]:

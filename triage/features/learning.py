@@ -22,9 +22,6 @@ from triage.features.table import CATEGORIES, PAIR, FeatureTable
 from triage.features.text_score import FOLDS, MIN_LABELS_FOR_OWN_RATE, fit_text_score
 from triage.stats.arrays import Floats, Ints, compact
 
-# A directory met in one or two groups only names those groups, and lets trees learn them by heart.
-MIN_GROUPS_FOR_LEVEL = 3
-ALWAYS_LEARNED = ("rule", "tool", PAIR)
 NUMERIC_SHARE = 0.95  # A named column is a number even with the odd "n/a".
 
 
@@ -96,18 +93,13 @@ def _learn_column(name: str, examples: Examples) -> Column:
 def _learn_category(name: str, column: pd.Series, examples: Examples) -> Category:
     names, codes = names_and_codes(column)
     codes, present = compact(codes)
-    n_groups = examples.groups.max() + 1
-    groups = np.bincount(pd.unique(codes * n_groups + examples.groups) // n_groups)
-    min_groups = 1 if name in ALWAYS_LEARNED else MIN_GROUPS_FOR_LEVEL
     return Category(
         name=name,
-        used=len(present) > 1 and bool((groups >= min_groups).any()),
+        used=len(present) > 1,
         filled=float(column.notna().mean()),
         levels=[names[code] or "" for code in present.tolist()],
         labelled=np.bincount(codes).tolist(),
         false_positives=np.bincount(codes, examples.y).astype(int).tolist(),
-        groups=groups.tolist(),
-        min_groups=min_groups,
     )
 
 

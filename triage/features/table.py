@@ -1,12 +1,13 @@
 """Everything that a model may know about findings, before any verdict is looked at."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from triage.features.codes import names_and_codes
+from triage.features.codes import map_distinct, names_and_codes
 from triage.features.context import context_columns
 from triage.features.texts import Frequencies, Texts
 from triage.stats.arrays import Ints, compact
@@ -16,6 +17,7 @@ NUMBERS = ("confidence", "diff_lines")
 NAMED = "named:"  # Marks the columns that the user named, which may be called anything.
 TEXTS = ("message", "path")
 PAIR = "tool_rule"  # A rule proper: the same name may mean different things in different tools.
+BETWEEN_NAMES = re.compile("_|(?<=[a-z0-9])(?=[A-Z])")
 
 
 @dataclass(frozen=True)
@@ -29,11 +31,15 @@ class FeatureTable:
     ) -> "FeatureTable":
         """Pass every finding, labelled or not. When scoring, pass the model's `frequencies`."""
         groups, frequencies = prepared["group"].to_numpy(), frequencies or {}
-        texts = {name: Texts.of(prepared[name], groups, frequencies.get(name)) for name in TEXTS}
+        words = {
+            "message": prepared["message"],
+            "path": map_distinct(prepared["path"], _split_names),
+        }
+        texts = {name: Texts.of(words[name], groups, frequencies.get(name)) for name in TEXTS}
         named = [name for name in prepared.columns if name.startswith(NAMED)]
         columns = {
-            **{name: prepared[name].astype("category").array for name in (*CATEGORIES, *named)},
             PAIR: _pairs(prepared),
+            **{name: prepared[name].astype("category").array for name in (*CATEGORIES, *named)},
             **{name: prepared[name].to_numpy(float) for name in NUMBERS},
             **context_columns(prepared, texts["message"]),
         }
@@ -45,6 +51,11 @@ class FeatureTable:
 
     def __len__(self) -> int:
         return len(self.plain)
+
+
+def _split_names(path: str) -> str:
+    """What `UserServiceTest` or `mock_data` says about a file is in its parts."""
+    return BETWEEN_NAMES.sub(" ", path)
 
 
 def _pairs(prepared: pd.DataFrame) -> pd.Categorical:

@@ -1,5 +1,6 @@
 """A column of text as TF-IDF vectors, each distinct text stored once."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -34,21 +35,19 @@ class TokenValues:
 
 @dataclass(frozen=True)
 class Frequencies:
-    """How many groups use each token. No verdict enters into it.
+    """How many texts use each token. No verdict enters into it.
 
-    Counting texts instead would make a name that ten tools mention in one pull request look
-    common in training and rare in every new one.
+    Only tokens that several groups use are counted. A name that ten tools mention in one pull
+    request would otherwise look common in training, and rare in every new one.
     """
 
-    groups: TokenValues
-    n_groups: int
+    counts: TokenValues
     n_texts: int
 
     def rarity(self) -> Table:
         """The inverse document frequency, from 1 up."""
-        counts = self.groups
-        rarest = 1 + float(np.log(self.n_groups / RARE))
-        return TokenValues(counts.tokens, 1 + np.log(self.n_groups / counts.values), rarest).table()
+        rarities = 1 + np.log(self.n_texts / self.counts.values)
+        return TokenValues(self.counts.tokens, rarities, 1 + math.log(self.n_texts / RARE)).table()
 
 
 @dataclass(frozen=True)
@@ -70,7 +69,7 @@ class Texts:
         distinct = [*given.tolist(), ""]
         of_row = codes % len(distinct)
         starts, tokens = tokenise(distinct)
-        frequencies = frequencies or _count_groups(starts, tokens, of_row, groups)
+        frequencies = frequencies or _count_tokens(starts, tokens, of_row, groups)
         rarity = frequencies.rarity()
         squares = sum_over_tokens(rarity * rarity, starts, tokens, np.arange(len(distinct)))
         norms = np.sqrt(np.maximum(squares, 1))
@@ -119,7 +118,7 @@ def _add_up(table: Table, starts: Ints, tokens: Tokens, texts: Ints, sums: Float
         sums[row] = total
 
 
-def _count_groups(starts: Ints, tokens: Tokens, of_row: Ints, groups: Ints) -> Frequencies:
+def _count_tokens(starts: Ints, tokens: Tokens, of_row: Ints, groups: Ints) -> Frequencies:
     """A text that is repeated counts for its first group alone."""
     n_texts = len(starts) - 1
     first_group = np.full(n_texts, groups.max(initial=0))
@@ -127,7 +126,7 @@ def _count_groups(starts: Ints, tokens: Tokens, of_row: Ints, groups: Ints) -> F
     texts = np.flatnonzero(first_group % (1 + n_texts // SAMPLE_TEXTS) == 0)
     lengths, used = tokens_of(starts, tokens, texts)
     uses = np.sort(np.repeat(first_group[texts] << TOKEN_BITS, lengths) | used)
-    found, counts = np.unique(uses[np.diff(uses, prepend=-1) > 0] % TOKEN_SPACE, return_counts=True)
-    common = counts > RARE
-    values = TokenValues(found[common].astype(np.int32), counts[common].astype(np.float32), RARE)
-    return Frequencies(values, max(RARE, len(pd.unique(first_group[texts]))), max(RARE, len(texts)))
+    found, spread = np.unique(uses[np.diff(uses, prepend=-1) > 0] % TOKEN_SPACE, return_counts=True)
+    common = found[spread > RARE].astype(np.int32)
+    counts = TokenValues(common, np.bincount(used)[common].astype(np.float32), RARE)
+    return Frequencies(counts, max(RARE, len(texts)))

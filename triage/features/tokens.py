@@ -1,4 +1,4 @@
-"""Splits texts into hashed tokens: words, and pairs of neighbouring words.
+"""Splits texts into hashed tokens: stems, whole words, and pairs of neighbouring words.
 
 In scripts without spaces, every two neighbouring characters count as a word.
 """
@@ -9,17 +9,18 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from triage.forest.compiling import kernel
+from triage.forest.arrays import int64
+from triage.forest.compiling import helper, kernel
 
 # Stored models hold token numbers, so any change to how they are made needs a new model format.
 TOKEN_BITS = 20
 TOKEN_SPACE = 1 << TOKEN_BITS
-WORD_SPACE = TOKEN_SPACE // 2  # Words lie below it, and pairs of words from it up.
-MAX_CHARACTERS = 1_200  # A comment makes its point early; the rest is patches and boilerplate.
+STEM_SPACE = TOKEN_SPACE // 2  # Stems lie below it; longer words and pairs lie from it up.
 STEM_LENGTH = 6  # Cutting words short stems them, roughly, in any language.
+MAX_CHARACTERS = 1_200  # A comment makes its point early; the rest is patches and boilerplate.
 TEXTS_PER_CHUNK = 10_000
 
-SEPARATOR, LOWER, UPPER, UNSPACED = range(4)
+SEPARATOR, LETTER, UNSPACED = range(3)
 UNSPACED_RANGES = (
     (0x0E00, 0x0EFF),  # Thai and Lao
     (0x3040, 0x30FF),  # Hiragana and Katakana
@@ -55,11 +56,12 @@ def _character_tables() -> tuple[NDArray[np.uint8], NDArray[np.uint32]]:
     """The kind and the lower-case form of every character in the basic plane."""
     lowered = np.arange(0x10000, dtype=np.uint32)
     characters = lowered.copy().view("U1")
-    kinds = np.where(np.strings.isalnum(characters), LOWER, SEPARATOR).astype(np.uint8)
+    kinds = np.where(np.strings.isalnum(characters), LETTER, SEPARATOR).astype(np.uint8)
+    kinds[ord("_")] = LETTER  # A name in code is one word.
     for first, last in UNSPACED_RANGES:
         kinds[first : last + 1] = UNSPACED
-    for code in np.flatnonzero(np.strings.isupper(characters) & (kinds == LOWER)):
-        kinds[code], lowered[code] = UPPER, ord(chr(code).lower()[0])
+    for code in np.flatnonzero(np.strings.isupper(characters)):
+        lowered[code] = ord(chr(code).lower()[0])
     return kinds, lowered
 
 
@@ -74,29 +76,35 @@ def _hash_tokens(
     found: NDArray[np.int32],
     counts: NDArray[np.int64],
 ) -> None:
-    """Every text ends with a separator, and each character ends at most one word."""
+    """Every text ends with a separator, and each character accounts for at most two tokens."""
     text = total = length = 0
-    state, previous, last_word = FNV_OFFSET, SEPARATOR, -1
+    word = stem = FNV_OFFSET
+    previous, last_word = SEPARATOR, -1
     for position in range(len(characters)):
-        code = int(characters[position])
-        kind = int(kinds[code]) if code < len(kinds) else SEPARATOR
-        if kind == UNSPACED and previous == UNSPACED:
-            state = ((state ^ code) * FNV_PRIME) & 0xFFFFFFFF
-        continues = (kind == LOWER and previous != UNSPACED) or kind == previous == UPPER
-        if length and not continues:  # A capital after a small letter starts a word: camelCase.
-            word = (state ^ (state >> TOKEN_BITS)) % WORD_SPACE
-            pair = WORD_SPACE + ((last_word * FNV_PRIME) ^ word) % WORD_SPACE
-            for token in (word, word if last_word < 0 else pair):
+        code = int64(characters[position])
+        kind = int64(kinds[code]) if code < len(kinds) else SEPARATOR
+        if kind == previous == UNSPACED:
+            word = stem = ((word ^ code) * FNV_PRIME) & 0xFFFFFFFF
+        if length and not kind == previous == LETTER:
+            short = _slot(stem)
+            whole = STEM_SPACE + _slot(word) if length > STEM_LENGTH else short
+            pair = STEM_SPACE + _slot(last_word * FNV_PRIME + word) if last_word >= 0 else short
+            for token in (short, whole, pair):
                 if last_seen_in[token] != first_text + text:
                     last_seen_in[token] = first_text + text
                     found[total] = token
                     total += 1
                     counts[text] += 1
-            last_word = word
-            state, length = FNV_OFFSET, 0
-        if kind != SEPARATOR and length < STEM_LENGTH:
-            state = ((state ^ int(lowered[code])) * FNV_PRIME) & 0xFFFFFFFF
+            last_word, word, length = word, FNV_OFFSET, 0
+        if kind != SEPARATOR:
+            word = ((word ^ int64(lowered[code])) * FNV_PRIME) & 0xFFFFFFFF
             length += 1
+            stem = word if length <= STEM_LENGTH else stem
         previous = kind
         if position + 1 == ends[text]:
             text, last_word = text + 1, -1
+
+
+@helper
+def _slot(hashed: int) -> int:
+    return (hashed ^ (hashed >> TOKEN_BITS)) & (STEM_SPACE - 1)

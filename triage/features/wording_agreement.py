@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from triage.features.texts import Texts
-from triage.features.tokens import WORD_SPACE
+from triage.features.tokens import STEM_SPACE
 from triage.forest.compiling import kernel
 
 # A word shared by more findings than this says little about which of them agree. Skipping it
@@ -38,8 +38,8 @@ def agree_by_wording(
     _compare_within_scopes(
         bounds,
         (first, last, files[order], tools[order], rules[order]),
-        (messages.tokens, frequencies.groups.table(), float(frequencies.n_texts)),
-        (np.zeros(WORD_SPACE, np.int32), np.full(WORD_SPACE, -1, np.int32)),
+        (messages.tokens, frequencies.counts.table(), float(frequencies.n_texts)),
+        (np.zeros(STEM_SPACE, np.int32), np.full(STEM_SPACE, -1, np.int32)),
         (*np.empty((3, most_tokens), np.int32), np.empty(most_tokens, np.float32)),
         (
             np.zeros(most_findings),
@@ -75,7 +75,7 @@ def _compare_within_scopes(
         for row in range(size):
             for at in range(first[start + row], last[start + row]):
                 token = tokens[at]
-                if token < WORD_SPACE:
+                if token < STEM_SPACE:
                     older[n_entries] = newest[token]
                     newest[token] = n_entries
                     word[n_entries], posted_row[n_entries] = token, row

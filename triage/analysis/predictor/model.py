@@ -35,7 +35,7 @@ class Document(Versioned):
     columns: list[Column]
     calibration: Calibration
     overall_rate: float
-    counted: dict[str, tuple[int, int]]  # For each text: the groups and texts behind its counts.
+    counted: dict[str, int]  # How many messages and paths the token counts come from.
 
 
 @dataclass(frozen=True)
@@ -56,11 +56,11 @@ class Model:
         encoder = self.encoder
         arrays = {f"forest/{name}": array for name, array in self.forest.to_arrays().items()}
         for text, frequencies in encoder.frequencies.items():
-            tables = {"groups": frequencies.groups, "coefficients": encoder.coefficients[text]}
+            tables = {"counts": frequencies.counts, "coefficients": encoder.coefficients[text]}
             for kind, table in tables.items():
                 arrays[f"{text}/{kind}/tokens"] = table.tokens
                 arrays[f"{text}/{kind}/values"] = table.values
-        counted = {text: (f.n_groups, f.n_texts) for text, f in encoder.frequencies.items()}
+        counted = {text: f.n_texts for text, f in encoder.frequencies.items()}
         document = Document(FORMAT, encoder.columns, self.calibration, self.overall_rate, counted)
         return document, arrays
 
@@ -85,7 +85,7 @@ def load_model(store: Store) -> tuple[RunSummary, Model]:
 
 def _unpack(document: Document, arrays: Arrays) -> Model:
     frequencies = {
-        text: Frequencies(_token_values(arrays, f"{text}/groups", RARE), *document.counted[text])
+        text: Frequencies(_token_values(arrays, f"{text}/counts", RARE), document.counted[text])
         for text in TEXTS
     }
     coefficients = {text: _token_values(arrays, f"{text}/coefficients") for text in TEXTS}
@@ -96,9 +96,8 @@ def _unpack(document: Document, arrays: Arrays) -> Model:
     if not all(map(_is_computable, document.columns)):
         raise ValueError("unknown column")
     # The agreement kernel relies on positive word weights to stay within its arrays.
-    for counts in frequencies.values():
-        if min(counts.n_groups, counts.n_texts, counts.groups.values.min(initial=RARE)) < RARE:
-            raise ValueError("impossible counts")
+    if any(f.counts.values.min(initial=f.n_texts) < RARE for f in frequencies.values()):
+        raise ValueError("impossible counts")
     return Model(encoder, forest, document.calibration, document.overall_rate)
 
 

@@ -16,7 +16,7 @@ from triage.stats.arrays import Floats, Ints, divide
 
 MAX_REASONS = 3
 LEAST_SHIFT = 0.01
-WORD = re.compile(r"[^\W\d_]{3,24}")
+WORD = re.compile(r"\b[^\W\d]\w{2,39}\b")
 
 SUBJECTS = {
     "rule": "rule {} was",
@@ -44,7 +44,9 @@ def explain(model: Model, table: FeatureTable, X: Floats, jobs: int | None) -> l
         for row, shift, phrase in zip(rows, shifts[rows, index].tolist(), phrases, strict=True):
             if phrase:
                 found[row].append((shift, phrase))
-    typical = f"nothing stands out; {percent(model.overall_rate)} of labelled findings were wrong"
+    typical = (
+        f"nothing stands out, and {percent(model.overall_rate)} of labelled findings were wrong"
+    )
     return [
         [
             f"{phrase} ({100 * shift:+.0f} {'point' if abs(shift) < 0.015 else 'points'})"
@@ -71,7 +73,6 @@ def _spokesmen(model: Model) -> list[Column]:
     by_name = {column.name: column for column in model.encoder.columns}
     used = model.encoder.used
     preferred = {"agreement_by_wording": "agreeing_by_wording"}
-    preferred |= {"rule": PAIR} if by_name[PAIR].used else {}
     return [
         by_name[preferred.get(feature, used[columns[0]].name)]
         for feature, columns in model.encoder.features.items()
@@ -95,7 +96,7 @@ def _phrases(
 
 
 def _category_phrase(column: Category, level: int, raises: bool, overall: float) -> str | None:
-    if level < 0 or column.groups[level] < column.min_groups:
+    if level < 0:
         return None
     name, labelled = column.levels[level], column.labelled[level]
     rate = column.false_positives[level] / labelled
@@ -122,10 +123,12 @@ def _number_phrase(column: Number, value: float) -> str | None:
         case "agreeing_by_place":
             return f"{others if value else 'no other tool or rule'} flagged the same lines"
         case "findings_in_pr":
-            return f"its PR has {counted(int(value), 'finding')}; {column.median:,.0f} is typical"
+            return f"its PR has {counted(int(value), 'finding')}, where {column.median:,.0f} is typical"
         case "diff_lines":
-            return f"the diff has {counted(int(value), 'line')}; {column.median:,.0f} is typical"
-    return f"{label} is {value:g}; {column.median:g} is typical"
+            return (
+                f"the diff has {counted(int(value), 'line')}, where {column.median:,.0f} is typical"
+            )
+    return f"{label} is {value:g}, where {column.median:g} is typical"
 
 
 def _word_phrases(
