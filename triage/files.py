@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from triage.errors import TriageError
+
 
 def bundled(relative_path: str) -> Path:
     """Locate `schemas/…` or `reports/templates/…`, in a wheel or in a checkout."""
@@ -31,6 +33,11 @@ def replacing(path: Path) -> Iterator[Path]:
         if target.exists():
             scratch.chmod(target.stat().st_mode)
         scratch.replace(target)
+    except OSError as error:
+        raise TriageError(
+            f"{path} could not be written: {error.strerror or error}. Any earlier file is "
+            "unchanged. Check the free space and the folder's permissions."
+        ) from error
     finally:
         scratch.unlink(missing_ok=True)
 

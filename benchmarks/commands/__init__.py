@@ -1,0 +1,1 @@
+"""Every command as a whole process, by size, shape and input format."""
