@@ -21,8 +21,9 @@ from triage.stats.significance import t_quantile
 # for a rate. The forest shrinks weak effects, so only a part of the textbook slope applies.
 FEATURE_SLOPE, CATEGORY_SLOPE = 0.3, 0.1
 # Which of two features that say the same thing gets the credit is partly luck: this much of
-# their sum. All three figures were set on pilot simulations; see docs/methods.md.
-LUCK_OF_CREDIT = 0.2
+# their sum. Other labels would also tune the forest differently, which moves any importance by a
+# share that more data does not shrink. These figures come from pilot simulations.
+LUCK_OF_CREDIT, LUCK_OF_TUNING = 0.2, 0.06
 
 
 def feature_importances(
@@ -43,7 +44,8 @@ def feature_importances(
             for values, shift in zip(contributions, shifts, strict=True)
         ]
     )
-    error = np.hypot(error, LUCK_OF_CREDIT * _contested(estimate, shifts))
+    luck = np.hypot(LUCK_OF_CREDIT * _contested(estimate, shifts), LUCK_OF_TUNING * estimate)
+    error = np.hypot(error, luck)
     slope = FEATURE_SLOPE * 8 * divide(residual @ residual, scored.sum() ** 2)
     return intervals(estimate, *_bounds(estimate, error, slope, bootstrap.effective_groups))
 

@@ -42,7 +42,7 @@ class Leaves:
 
 @dataclass(frozen=True)
 class Excess:
-    """One element a category; NaN for one that shares no leaf with another."""
+    """One element a category; NaN for one that hardly shares a leaf with another."""
 
     estimate: Floats
     low: Floats
@@ -75,6 +75,7 @@ def excess_over_leaves(
     low = np.clip(np.minimum(centre - reach, estimate), -1, 1)
     high = np.clip(np.maximum(centre + reach, estimate), -1, 1)
     nearer_zero = np.where(np.abs(centre) < np.abs(estimate), centre, estimate)
+    estimate[np.isnan(error)] = np.nan  # One group holds every comparison.
     return Excess(np.clip(estimate, -1, 1), low, high, p_value(nearer_zero / error, degrees))
 
 

@@ -37,7 +37,7 @@ class Decisions:
     suspicion: Floats
     labels_needed: Ints
     mostly_wont_fix: Bools
-    tippable: Bools  # The findings without a verdict could take it across the tolerance.
+    tippable: Bools  # For `watch`: only the findings without a verdict leave it open.
 
 
 def decide(
@@ -47,16 +47,11 @@ def decide(
     unsure = tallies.small | ((judged.sample > 0) & (judged.sample < MIN_LABELS))
     false = rules.sum(judged.weights * evidence.y)
     real = rules.sum(judged.weights * evidence.labelled) - false
-    missing = rules.sum(judged.weights * ~evidence.judged)
-    over, under = judged.low > tolerance, judged.high < tolerance
-    # Even a few missing verdicts are often all of one kind, so they must not be able to tip it.
-    limit = tolerance * (false + real + missing)
-    tippable = ((over & (false <= limit)) | (under & (false + missing >= limit))) & ~unsure
-    over, under = over & ~tippable & ~unsure, under & ~tippable
-    unjudged = missing * (judged.unknown > 0)
+    unjudged = rules.sum(judged.weights * ~evidence.judged)
+    over, under = ~unsure & (judged.low > tolerance), judged.high < tolerance
     restrictions = _restrictions(tallies, locations, over, tolerance, (false, real, unjudged))
     restrict = np.isin(np.arange(len(rules)), list(restrictions))
-    choice = np.select([unsure, restrict, over, under, judged.unknown > 0], [0, 1, 2, 3, 0], 4)
+    choice = np.select([unsure, restrict, over, under, judged.weak], [0, 1, 2, 3, 0], 4)
 
     prices = {}
     for rule in np.flatnonzero(over).tolist():
@@ -70,7 +65,7 @@ def decide(
     return Decisions(
         advice=[CHOICES[index] for index in choice],
         tolerance=tolerance,
-        tippable=tippable,
+        tippable=(judged.seen_low > tolerance) | (judged.seen_high < tolerance),
         restrictions=restrictions,
         prices=prices,
         suspicion=_suspicion(tallies, tolerance),
@@ -106,7 +101,7 @@ def _restrictions(
     cells = locations.cells
     rule = cells.rule
     false, real = whole[0][rule] - cells.false, whole[1][rule] - cells.real
-    unjudged = (whole[2][rule] - cells.unjudged) * (whole[2][rule] > 0)
+    unjudged = whole[2][rule] - cells.unjudged
     there, elsewhere = divide(cells.false, cells.false + cells.real), divide(false, false + real)
     at_worst = divide(false + unjudged, false + real + unjudged)
 
@@ -141,10 +136,10 @@ def _suspicion(tallies: Tallies, tolerance: Floats) -> Floats:
     judged = tallies.judged
     rate = np.nan_to_num(judged.estimate)
     seen = special.betaincc(1 + judged.size * rate, 1 + judged.size * (1 - rate), tolerance)
-    least = rate * (1 - judged.unknown)
-    unseen = np.clip(divide(least + judged.unknown - tolerance, judged.unknown), 0, 1)
+    least = rate * (1 - judged.missing)
+    unseen = np.clip(divide(least + judged.missing - tolerance, judged.missing), 0, 1)
     blended = np.where(tallies.one_sided, unseen, (seen + unseen) / 2)
-    return np.where(judged.unknown > 0, blended, seen).round(6)
+    return np.where(judged.weak, blended, seen).round(6)
 
 
 def _labels_needed(tallies: Tallies, tolerance: Floats) -> Ints:
@@ -153,7 +148,7 @@ def _labels_needed(tallies: Tallies, tolerance: Floats) -> Ints:
     rate = (np.nan_to_num(judged.estimate) * judged.size + 1) / (judged.size + 2)
     decisive = 4 * tolerance * (1 - tolerance) / np.maximum((rate - tolerance) ** 2, 1e-6)
     wanted = np.ceil(np.clip(decisive, MIN_LABELS, MAX_LABELS_ASKED).round(6))
-    selective = (judged.unknown > 0) & (judged.sample == 0)
+    selective = judged.weak & (judged.sample == 0)
     have = np.where(judged.sample > 0, judged.sample, tallies.labelled)
     more = np.maximum(wanted - have, labels_to_leave_small(tallies))
     # Selective labels count for nothing towards a random sample, but labelling the rest ends it.

@@ -41,7 +41,7 @@ def compare_with_context(
     worse = discoveries(np.where(tallies.small, np.nan, p_values)) & (low > MIN_EXCESS)
     # Like advice, the charge must hold whatever findings without a verdict turn out to be.
     judged = tallies.judged
-    worse &= ((judged.unknown == 0) & (judged.sample == 0)) | (judged.low > expected)
+    worse &= (~judged.weak & (judged.sample == 0)) | (judged.low > expected)
 
     others = _others(evidence, tallies)
     flags = _confounded(tallies, others, locations, excess)

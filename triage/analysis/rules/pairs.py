@@ -130,20 +130,39 @@ def _beyond_chance(
     order = np.lexsort((b[keep], a[keep]))
     a, b, shared = (column[keep][order] for column in (a, b, shared))
 
+    if not len(a):
+        return a, b, shared
+
     cells = telling.tocoo()
     strata = (cells.data, (cells.row, spots.stratum[crowd <= MAX_CROWD][cells.col]))
     by_stratum = sparse.csr_array(strata, shape=(len(sizes), len(spots.chance)))
-    expected = (
-        (by_stratum.multiply(spots.chance).tocsr() @ by_stratum.T)[a, b] if len(a) else shared
-    )
-    # The binomial's tail is at least as heavy as that of drawing spots without replacement.
-    chance = np.minimum(expected / sizes[a], 1)
-    p_values = special.betainc(shared, sizes[a] - shared + 1, chance)
+    expected, p_values = _test_overlap(by_stratum, spots, a, b, shared)
     passed = p_values * special.comb(tested.sum(), 2) <= LEVEL
     passed &= divide(shared - expected, sizes[a] - expected) >= MIN_OVERLAP
     a, b, shared = a[passed], b[passed], shared[passed]
     best = top_of_each(a, shared, MAX_PARTNERS)
     return a[best], b[best], shared[best]
+
+
+def _test_overlap(
+    counts: sparse.csr_array, spots: Spots, a: Ints, b: Ints, shared: Floats
+) -> tuple[Floats, Floats]:
+    """The overlap that chance gives, and a p-value. `counts` has each rule's spots by stratum."""
+
+    def over_strata(values: sparse.csr_array, factor: Floats) -> Floats:
+        return np.asarray((values.multiply(factor).tocsr() @ values.T)[a, b])
+
+    size = counts.sum(axis=1)[a]
+    expected = over_strata(counts, spots.chance)
+    chance = np.minimum(expected / size, 1)
+    scale = np.ones(len(a))
+    if spots.on == "prs":
+        # PRs are few and drawn without replacement, so the binomial is given the hypergeometric's
+        # smaller variance. It keeps its long tail for rare rules, which a normal would not.
+        spread = counts - counts.power(2).multiply(spots.chance).tocsr()
+        variance = over_strata(spread, np.nan_to_num(divide(spots.chance, 1 - spots.chance)))
+        scale = np.clip(divide(variance, expected * (1 - chance)), 0.25, 1)
+    return expected, special.betainc((shared - 1) / scale + 1, (size - shared) / scale + 1, chance)
 
 
 def _which_to_keep(

@@ -78,8 +78,8 @@ class RuleStats(Result):
     true_positives: int
     wont_fix: int
     fp_rate: Interval
-    # What the advice rests on: `fp_rate` where most findings have a verdict, else a random
-    # sample's rate, else the range that holds whatever the rest turn out to be (no estimate).
+    # What the advice rests on: the rate over all its findings, going by a random sample if there
+    # is one. The ends hold whatever missing verdicts turn out to be. Weak labels give no estimate.
     judged_rate: Interval
     capped: bool  # A giant group counts for fewer findings in the rates; `advice_text` says so.
     dismissed_share: Interval

@@ -74,12 +74,13 @@ class Sentences:
 
     def _wrong(self, rule: int, bound: str) -> str:
         judged = self.judged
-        low, high = percent(judged.low[rule]), percent(judged.high[rule])
-        if judged.unknown[rule]:
+        if judged.weak[rule]:
+            limit = (judged.low if bound == "least" else judged.high)[rule]
             return (
                 "whatever the findings without a verdict turn out to be, it is wrong "
-                f"at {bound} {low if bound == 'least' else high} of the time"
+                f"at {bound} {percent(limit)} of the time"
             )
+        low, high = percent(judged.seen_low[rule]), percent(judged.seen_high[rule])
         source = f"going by {judged.sample[rule]:,} random labels, " if judged.sample[rule] else ""
         rate = percent(judged.estimate[rule])
         return f"{source}it is wrong {rate} of the time (likely {low} to {high})"
@@ -137,7 +138,7 @@ class Sentences:
                 f"Its verdicts, on {percent(verdicts / findings)} of its findings, all come from "
                 f'signals that can only say "real". Its true rate could be anything {span}.'
             )
-        if judged.unknown[rule] and verdicts < ENOUGH_VERDICTS * findings:
+        if judged.weak[rule] and verdicts < ENOUGH_VERDICTS * findings:
             share = f"Only {percent(verdicts / findings)}" if verdicts else "None"
             chosen = ", and those may not be typical" if verdicts else ""
             return (

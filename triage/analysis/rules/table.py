@@ -75,7 +75,7 @@ class _Tabulator:
         addressed = tallies.addressed_share.intervals()
         judged = tallies.judged
         judged_rate = intervals(
-            np.where(judged.unknown, np.nan, judged.estimate), judged.low, judged.high
+            np.where(judged.weak, np.nan, judged.estimate), judged.low, judged.high
         )
 
         def row(rule: int, effect: RuleEffect | None) -> RuleStats:

@@ -24,11 +24,16 @@ class Survey:
 class JudgedRate:
     """The rate over all of a rule's findings, as far as the verdicts allow it to be known."""
 
-    estimate: Floats  # Over the findings that are spoken for.
+    # Over the findings that are spoken for.
+    estimate: Floats
+    seen_low: Floats
+    seen_high: Floats
+    size: Floats
+    # Even a few missing verdicts can be all of one kind, so the bounds allow for any.
+    missing: Floats  # Their share.
     low: Floats
     high: Floats
-    size: Floats
-    unknown: Floats  # The share that could be anything, and which the bounds allow for.
+    weak: Bools  # Too few are spoken for to give an estimate.
     sample: Ints  # The random labels that the bounds rest on, if any.
     weights: Floats  # For each finding.
 
@@ -136,15 +141,17 @@ def _judge(
     missing = rules.sum(stands_for * ~evidence.judged)
     # One-sided verdicts leave out exactly the false positives, however few findings that is.
     lopsided = rules.count(evidence.labelled & ~evidence.one_sided) == 0
-    trusted = (missing <= (1 - ENOUGH_VERDICTS) * findings + 1e-6) & ~lopsided
     known = rules.sum(stands_for * evidence.labelled)
-    unknown = np.where(trusted, 0.0, np.nan_to_num(divide(missing, missing + known)))
+    share = np.nan_to_num(divide(missing, missing + known))
     return JudgedRate(
         estimate=estimate,
-        low=np.nan_to_num(low) * (1 - unknown),
-        high=np.nan_to_num(high, nan=1.0) * (1 - unknown) + unknown,
+        seen_low=low,
+        seen_high=high,
         size=size,
-        unknown=unknown,
+        missing=share,
+        low=np.nan_to_num(low) * (1 - share),
+        high=np.nan_to_num(high, nan=1.0) * (1 - share) + share,
+        weak=(missing > (1 - ENOUGH_VERDICTS) * findings + 1e-6) | (lopsided & (missing > 0)),
         sample=sample,
         weights=stands_for,
     )

@@ -115,7 +115,7 @@ def rate_changes(
             f"Its false-positive rate {'rose' if new > old else 'fell'} from {percent(old)} to "
             f"{percent(new)} around {day_in_words(day)}, more than chance explains."
         )
-        if tallies.judged.unknown[rule] or tallies.judged.sample[rule]:
+        if tallies.judged.weak[rule] or tallies.judged.sample[rule]:
             text += " Many findings have no verdict, so a change in labelling could also do this."
         changes[rule] = RateChange(day=day, before=earlier[index], after=later[index], text=text)
     return changes
