@@ -122,7 +122,7 @@ def test_rules_past_the_first_page_are_found_shown_and_linked(triage, visit):
     ingest(triage, *(findings(f"check-{n}", real=1) for n in range(130)))
     triage("report")
     page = visit("triage-report.html")
-    assert len(names(page)) == 40
+    assert len(names(page)) == 60
     last = page.locator(ROWS).last
     name, anchor = last.locator("th a").text_content(), last.get_attribute("id")
     assert name in names(visit("triage-report.html", f"#{anchor}"))

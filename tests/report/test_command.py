@@ -20,7 +20,7 @@ def test_actions_are_ranked_by_false_positives_removed_and_carry_their_price(tri
     ingest(triage, *noisy, findings("sound", false=10, real=79))
     summary = section(report(triage), "summary")
     assert re.findall(r"Fix or disable (\S+)", summary) == [f"noisy-{n}" for n in (6, 5, 4, 3, 2)]
-    assert "Changing 5 noisy rules would remove 80% of the false positives" in summary
+    assert "5 noisy rules would remove 80% of false positives and lose 20% of real" in summary
     assert "400 of the 500" in summary
     assert "20 of the 100 real findings" in summary
     assert "2 smaller actions" in summary

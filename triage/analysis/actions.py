@@ -85,8 +85,11 @@ def _noisy_everywhere(rule: RuleStats) -> str:
     confounder = next((flag.text for flag in rule.flags if flag.kind == "confounded"), None)
     if confounder:
         return f"{wrong}. {confounder}"
-    if rule.expected_rate is not None and rate == rule.fp_rate:
-        return f"{wrong}, against {percent(rule.expected_rate)} for other rules in the same places."
+    if rule.expected_rate is not None and rate.estimate == rule.fp_rate.estimate:
+        others = percent(rule.expected_rate)
+        if rule.worse_than_context:
+            return f"{wrong}, against {others} for others in the same places."
+        return f"{wrong}, but not clearly more than others in the same places ({others})."
     return f"{wrong}, over your tolerance of {percent(rule.tolerance)}."
 
 
@@ -95,6 +98,11 @@ def _noisy_in_one_place(rule: RuleStats) -> str:
         f"Turn it off in {rule.restrict_place}. "
         f"Elsewhere it is within your tolerance of {percent(rule.tolerance)}."
     )
+
+
+def _noun(table: RuleTable) -> str:
+    """Where no finding names a rule, each row stands for a whole tool."""
+    return "tool" if table.overview.uncategorised == table.overview.findings else "rule"
 
 
 def _unsettled(table: RuleTable) -> list[RuleStats]:
@@ -146,9 +154,10 @@ def _opening(outlook: Outlook, table: RuleTable, shown: list[Action]) -> tuple[s
         case "act":
             return _gain(table, [action for action in shown if action.kind != "reconsider"])
         case "undecided":
-            return "No rule is clearly too noisy", _standing(table)
+            return f"No {_noun(table)} is clearly too noisy", _standing(table)
         case "calm":
-            return "Every rule with enough labels is within tolerance", _standing(table)
+            judged = " with enough labels" if _unsettled(table) else ""
+            return f"Every {_noun(table)}{judged} is within tolerance", _standing(table)
 
 
 def _gain(table: RuleTable, actions: list[Action]) -> tuple[str, str]:
@@ -157,23 +166,23 @@ def _gain(table: RuleTable, actions: list[Action]) -> tuple[str, str]:
     overview = table.overview
     removed = sum(action.price.false_positives_removed for action in actions)
     lost = sum(action.price.real_findings_lost for action in actions)
-    opening = f"Changing {counted(len(actions), 'noisy rule')} would remove"
+    opening = f"Changing {counted(len(actions), 'noisy ' + _noun(table))} would remove"
     if any(action.price.projected for action in actions):
         # A projection covers unlabelled findings too, so it is no share of the counted ones.
-        headline = f"{opening} about {counted(removed, 'false positive')}"
-        price = (
-            f"It would also lose about {counted(lost, 'real finding')}. "
-            "Both figures are scaled up from a random sample."
+        headline = (
+            f"{opening} about {counted(removed, 'false positive')} "
+            f"and lose about {counted(lost, 'real finding')}"
         )
+        price = "Both figures are scaled up from a random sample of labels."
     else:
-        share = percent(removed / max(overview.false_positives, 1))
-        headline = f"{opening} {share} of the false positives"
-        price = f"That is {removed:,} of the {overview.false_positives:,} found so far. " + (
-            f"It would also lose {lost:,} of the {overview.true_positives:,} real findings "
-            f"({percent(lost / overview.true_positives)})."
-            if lost
-            else "No finding known to be real would be lost."
-        )
+        false, real = overview.false_positives, overview.true_positives
+        headline = f"{opening} {percent(removed / max(false, 1))} of false positives"
+        price = f"That is {removed:,} of the {false:,} false positives labelled so far"
+        if lost:
+            headline += f" and lose {percent(lost / real)} of real findings"
+            price += f", and {lost:,} of the {real:,} real findings."
+        else:
+            price += ". No finding known to be real would be lost."
     if 4 * sum(rule.findings for rule in _unsettled(table)) >= overview.findings:
         price += f" {_unsettled_share(table)}"
     return headline, price
@@ -182,17 +191,23 @@ def _gain(table: RuleTable, actions: list[Action]) -> tuple[str, str]:
 def _unsettled_share(table: RuleTable) -> str:
     unsettled = _unsettled(table)
     if len(unsettled) == len(table.rules):
-        return "No rule can be judged yet."
+        return f"No {_noun(table)} can be judged yet."
     share = percent(sum(rule.findings for rule in unsettled) / table.overview.findings)
-    return f"{counted(len(unsettled), 'rule')}, with {share} of the findings, cannot be judged yet."
+    rules = counted(len(unsettled), _noun(table))
+    return f"{rules}, with {share} of the findings, cannot be judged yet."
 
 
 def _standing(table: RuleTable) -> str:
     keep = sum(rule.advice == "keep" for rule in table.rules)
     watch = sum(rule.advice == "watch" for rule in table.rules)
+    tolerances = {percent(rule.tolerance) for rule in table.rules}
+    limit = "your tolerance" + (f" of {tolerances.pop()}" if len(tolerances) == 1 else "")
+    noun = _noun(table)
     sentences = [
-        f"{counted(keep, 'rule')} can be kept." if keep else "",
-        f"{counted(watch, 'rule')} could be on either side of the tolerance." if watch else "",
+        f"{counted(keep, noun)} can be kept, being within {limit}." if keep else "",
+        f"{counted(watch, noun)} could be on either side of {'it' if keep else limit}."
+        if watch
+        else "",
         _unsettled_share(table) if _unsettled(table) else "",
     ]
     return " ".join(filter(None, sentences))

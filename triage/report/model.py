@@ -75,7 +75,7 @@ def _marks(
 
 def _ranking(tests: dict[str, Evaluation]) -> Plot:
     scores = extent(auc for test in tests.values() for auc in (test.auc, test.baseline_auc))
-    axis = fitted([COIN_TOSS, 1, *scores], text.score, least=0.5, steps=5)
+    axis = fitted([COIN_TOSS, 1, *scores], text.score, least=0.5, steps=2)
     groups = {
         title: _marks(
             axis,

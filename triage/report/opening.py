@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from triage.analysis.actions import Action, Briefing, Suspect, brief
-from triage.analysis.rules.results import Overview
+from triage.analysis.actions import MAX_ACTIONS, Action, Briefing, Suspect, brief
+from triage.analysis.rules.results import Overview, RuleStats
 from triage.analysis.snapshot import RuleChanges, Snapshot
 from triage.analysis.wording import counted, day_in_words, percent
 from triage.findings import Window
 from triage.report.charts import Chart, trend_chart
-from triage.report.marks import Block, blocks
+from triage.report.marks import SHARE_AXIS, Axis, Block, Mark, blocks
+from triage.report.rules import rate_tone
 from triage.report.text import Anchors, Name, clip, name_of, span
 
 CHANGES_OF_A_KIND = 8
@@ -40,6 +41,8 @@ class Opening:
     synthetic: bool
     actions: list[ActionRow]
     suspects: list[tuple[Suspect, Name]]
+    nearest: list[tuple[Name, Mark]]  # The noisiest rules, when there is nothing to do.
+    axis: Axis
     sources: str
     labelled_share: float
     rate_bounds: str
@@ -78,6 +81,8 @@ def opening_view(snapshot: Snapshot, anchors: Anchors) -> Opening:
         synthetic=snapshot.synthetic,
         actions=_action_rows(briefing.actions, anchors),
         suspects=[(s, name_of(s.tool, s.rule, anchors)) for s in briefing.suspects],
+        nearest=[] if briefing.actions else _nearest(snapshot.rules.rules, briefing, anchors),
+        axis=SHARE_AXIS,
         sources=_sources(snapshot),
         labelled_share=overview.labelled / max(overview.findings, 1),
         rate_bounds=span(overview.fp_rate, percent),
@@ -163,6 +168,18 @@ def _action_rows(actions: list[Action], anchors: Anchors) -> list[ActionRow]:
             round(lost * scale, 1),
         )
         for action, (removed, lost) in zip(actions, prices, strict=True)
+    ]
+
+
+def _nearest(
+    rules: list[RuleStats], briefing: Briefing, anchors: Anchors
+) -> list[tuple[Name, Mark]]:
+    settled = [rule for rule in rules if rule.advice != "label_more"]
+    settled.sort(key=lambda rule: rule.tolerance - (rule.fp_rate.estimate or 0))
+    return [
+        (name_of(rule.tool, rule.rule, anchors), mark)
+        for rule in settled[: MAX_ACTIONS - len(briefing.suspects)]
+        if (mark := SHARE_AXIS.mark(rule.fp_rate, rate_tone(rule), rule.tolerance))
     ]
 
 

@@ -27,8 +27,8 @@ class Pairs:
 
 
 def pairs_view(pairs: list[CorrelatedPair], anchors: Anchors) -> Pairs:
-    largest = sorted(pairs, key=lambda pair: -pair.shared)[:MAX_PAIRS]
-    drawn = [_overlap(pair, anchors) for pair in largest]
+    closest = sorted(pairs, key=lambda p: -p.shared * p.share_of_first * p.share_of_second)
+    drawn = [_overlap(pair, anchors) for pair in closest[:MAX_PAIRS]]
     return Pairs(drawn[:FIRST_PAIRS], drawn[FIRST_PAIRS:], len(pairs) - len(drawn))
 
 

@@ -14,7 +14,7 @@ from triage.report.marks import SHARE_AXIS, Axis, Mark, extent, fitted
 from triage.report.text import Anchors, Name
 from triage.stats.interval import Interval
 
-FIRST_ROWS = 40  # Shown before "show more", where there is a script to do that.
+FIRST_ROWS = 60  # Shown before "show more", where there is a script to do that.
 ADVICE = {
     "fix_or_disable": "Fix or disable",
     "restrict": "Restrict",
@@ -135,6 +135,12 @@ def rule_sections(snapshot: Snapshot, room: Room) -> RuleSections:
     )
 
 
+def rate_tone(rule: RuleStats) -> str:
+    if rule.advice in NOISY:
+        return "noise"
+    return {"keep": "real", "watch": "plain", "label_more": "unsure"}[rule.advice]
+
+
 def _axes(rules: list[RuleStats]) -> Axes:
     """Fitted to the rules with enough labels, which a few wild intervals would squash."""
 
@@ -147,7 +153,13 @@ def _axes(rules: list[RuleStats]) -> Axes:
     return Axes(
         rate=SHARE_AXIS if rated else None,
         excess=(
-            fitted([-0.2, 0.2, *excess], text.points, least=0.4, steps=3, label=text.points)
+            fitted(
+                [-0.22, 0.22, *(1.1 * v for v in excess)],
+                text.points,
+                least=0.4,
+                steps=3,
+                label=text.points,
+            )
             if excess
             else None
         ),
@@ -211,7 +223,6 @@ def _row(
         return axis and axis.mark(interval, tone, reference)
 
     matters = (rule.importance.low or 0) > 0
-    rate_tone = tone(rule.advice in NOISY, rule.advice == "keep")
     importance_tone = tone(
         matters and rule.direction == "noisier", matters and rule.direction == "more_reliable"
     )
@@ -229,7 +240,9 @@ def _row(
         coverage=rule.labelled / rule.findings,
         volume=round(100 * rule.findings / busiest, 1),
         labelled=round(100 * rule.labelled / busiest, 1),
-        rate=_with_judged_range(mark(axes.rate, rule.fp_rate, rate_tone, rule.tolerance), rule),
+        rate=_with_judged_range(
+            mark(axes.rate, rule.fp_rate, rate_tone(rule), rule.tolerance), rule
+        ),
         addressed=rule.addressed_share and SHARE_AXIS.mark(rule.addressed_share),
         excess=mark(axes.excess, rule.excess, tone(rule.worse_than_context, False), 0),
         importance=mark(axes.importance, rule.importance, importance_tone, 0),
@@ -243,9 +256,14 @@ def _row(
 
 
 def _with_judged_range(rate: Mark | None, rule: RuleStats) -> Mark | None:
-    """Where many findings lack a verdict, the advice rests on another range than the rate's."""
+    """Advice allows for findings without a verdict. Show their reach where it tells."""
+
+    def sides(interval: Interval) -> tuple[bool, bool]:
+        return (interval.low or 0) > rule.tolerance, (interval.high or 0) < rule.tolerance
+
     judged = rule.judged_rate
-    if rate is None or judged == rule.fp_rate or judged.low is None or judged.high is None:
+    agrees = judged.estimate == rule.fp_rate.estimate and sides(judged) == sides(rule.fp_rate)
+    if rate is None or agrees or judged.low is None or judged.high is None:
         return rate
     start = SHARE_AXIS.place(judged.low)
     return replace(rate, band=(start, round(SHARE_AXIS.place(judged.high) - start, 1)))
