@@ -6,8 +6,9 @@ from collections.abc import Callable
 
 from triage.analysis.rules.results import RuleStats, RuleTable
 from triage.analysis.wording import percent, rule_label
-from triage.cli.terminal import print_table, printable, say
+from triage.cli.terminal import print_table, say
 from triage.stats.interval import Interval
+from triage.text import printable
 
 EXPLAINED_BY_DEFAULT = 5
 WIDEST_PROSE = 100

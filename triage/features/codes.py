@@ -10,7 +10,7 @@ from triage.stats.arrays import Ints
 
 def codes_of(column: pd.Series) -> Ints:
     """0 for a missing value, and from 1 in alphabetical order for the rest."""
-    return alphabetical(column).cat.codes.to_numpy(dtype=np.int64) + 1
+    return np.asarray(alphabetical(column).cat.codes, dtype=np.int64) + np.int64(1)
 
 
 def names_and_codes(column: pd.Series) -> tuple[list[str | None], Ints]:

@@ -59,7 +59,7 @@ def place_columns(findings: pd.DataFrame) -> dict[str, pd.Series]:
 
 def _first_known(first: pd.Series, second: pd.Series) -> pd.Series:
     both = union_categoricals([first, second], sort_categories=True)
-    preferred, fallback = np.split(both.codes, 2)
+    preferred, fallback = both.codes[: len(first)], both.codes[len(first) :]
     return pd.Series(
         pd.Categorical.from_codes(np.where(preferred < 0, fallback, preferred), both.categories),
         index=first.index,

@@ -11,7 +11,7 @@ Bools = NDArray[np.bool_]
 def divide(numerator: ArrayLike, denominator: ArrayLike) -> Floats:
     """The ratio, and NaN where the denominator is zero."""
     below = np.asarray(denominator, dtype=float)
-    return np.asarray(numerator, dtype=float) / np.where(below == 0, np.nan, below)
+    return np.asarray(np.asarray(numerator, dtype=float) / np.where(below == 0, np.nan, below))
 
 
 def totals(codes: Ints, values: ArrayLike, size: int) -> Floats:

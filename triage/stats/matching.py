@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from triage.stats.arrays import Floats, Ints, combine, compact, divide, totals
@@ -25,11 +26,11 @@ class Leaves:
     leaves: Ints
 
     @classmethod
-    def gather(cls, trees: Iterable[tuple[Ints, Ints]]) -> "Leaves":
+    def gather(cls, trees: Iterable[tuple[NDArray[np.integer], NDArray[np.integer]]]) -> "Leaves":
         rows, leaves, first_leaf = [], [], 0
         for tree_rows, tree_leaves in trees:
             order = np.argsort(tree_leaves, kind="stable")  # Later sums then read memory in order.
-            codes, distinct = compact(tree_leaves[order])
+            codes, distinct = compact(tree_leaves[order].astype(np.int64))
             rows.append(tree_rows[order].astype(np.int64))
             leaves.append(codes + first_leaf)
             first_leaf += len(distinct)
@@ -119,8 +120,8 @@ class _LeafSums:
         n_groups = int(group.max()) + 1
         part, keys = compact(self.leaf * n_groups + group)
         part_leaf, part_group = np.divmod(keys, n_groups)
-        part_weight = np.bincount(part, self.weight)
-        part_residual = np.bincount(part, self.weight * self.residual)
+        part_weight = totals(part, self.weight, len(keys))
+        part_residual = totals(part, self.weight * self.residual, len(keys))
         per_rest = np.nan_to_num(divide(1, (self.leaf_weight[part_leaf] - part_weight).round(9)))
         own_part = combine(part, self.code)
         own_weight = np.bincount(own_part, self.weight)[own_part]

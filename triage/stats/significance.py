@@ -24,4 +24,4 @@ def discoveries(p_values: Floats, level: float = 0.05) -> Bools:
     """Which tests pass Benjamini–Hochberg. NaN marks a test that was not made."""
     made = np.sort(p_values[np.isfinite(p_values)])
     passing = made[made * len(made) <= level * np.arange(1, len(made) + 1)]
-    return p_values <= passing.max(initial=-1.0)
+    return p_values <= float(passing.max(initial=-1.0))

@@ -153,7 +153,7 @@ def _labels_needed(tallies: Tallies, tolerance: Floats) -> Ints:
     more = np.maximum(wanted - have, labels_to_leave_small(tallies))
     # Selective labels count for nothing towards a random sample, but labelling the rest ends it.
     rest = np.maximum(tallies.findings - tallies.verdicts, labels_to_leave_small(tallies))
-    return np.maximum(np.where(selective, np.minimum(wanted, rest), more), 1).astype(np.int64)
+    return np.where(selective, np.minimum(wanted, rest), more).clip(1).astype(np.int64)
 
 
 def labels_to_leave_small(tallies: Tallies) -> Ints:
@@ -162,4 +162,4 @@ def labels_to_leave_small(tallies: Tallies) -> Ints:
     squares = np.nan_to_num(divide(n**2, tallies.groups))
     # The larger root of (n + k)² = MIN_GROUPS × (Σn² + k).
     root = MIN_GROUPS / 2 - n + np.sqrt(np.maximum(MIN_GROUPS * (MIN_GROUPS / 4 - n + squares), 0))
-    return np.ceil(np.maximum(np.maximum(MIN_LABELS - n, root), 0).round(6)).astype(np.int64)
+    return np.asarray(np.ceil(np.maximum(MIN_LABELS - n, root).clip(0).round(6)), dtype=np.int64)

@@ -115,7 +115,7 @@ class Locations:
         }
 
     def name(self, cell: int) -> str:
-        return self.divisions[self.cells.division[cell]].names[self.cells.place[cell]]
+        return self.divisions[int(self.cells.division[cell])].names[int(self.cells.place[cell])]
 
     def best(self, eligible: Bools, scores: Floats) -> dict[int, int]:
         """Each rule's eligible cell with the highest score.

@@ -52,7 +52,7 @@ def _caveats(evidence: Evidence, groups: float, settings: AnalysisSettings) -> l
     if evidence.judged.mean() < ENOUGH_VERDICTS and unsampled.any():
         caveats.append(
             f"Only {percent(evidence.judged.mean())} of the findings have a verdict, and people "
-            "choose what to label, so the rates may not hold for the rest. The advice allows for it."
+            "choose what to label, so the rates may not hold for the rest. Advice allows for it."
         )
     if left_out := int((evidence.labelled & ~evidence.rated).sum()):
         caveats.append(

@@ -162,7 +162,8 @@ def _test_overlap(
         spread = counts - counts.power(2).multiply(spots.chance).tocsr()
         variance = over_strata(spread, np.nan_to_num(divide(spots.chance, 1 - spots.chance)))
         scale = np.clip(divide(variance, expected * (1 - chance)), 0.25, 1)
-    return expected, special.betainc((shared - 1) / scale + 1, (size - shared) / scale + 1, chance)
+    tail = special.betainc((shared - 1) / scale + 1, (size - shared) / scale + 1, chance)
+    return expected, np.asarray(tail, dtype=float)
 
 
 def _which_to_keep(

@@ -95,9 +95,11 @@ def tally(evidence: Evidence, rules: Rules, samples: Survey) -> Tallies:
         dismissed = rates(
             closed * ~one_sided[rules.codes], np.maximum(evidence.y, evidence.wont_fix)
         )
-    counted = evidence.rated | (evidence.labelled & one_sided[rules.codes])
-    counted_weights = evidence.capped_weights(rules, counted) if one_sided.any() else weights
-    counted_rate = rates(counted_weights) if one_sided.any() else rate
+    # One-sided verdicts give no rate, but they do narrow the range that the true one can take.
+    all_weights, all_labels = weights, rate
+    if (rated < labelled).any():
+        all_weights = evidence.capped_weights(rules, evidence.labelled)
+        all_labels = rates(all_weights)
     return Tallies(
         findings=rules.count(),
         verdicts=rules.count(evidence.judged),
@@ -109,15 +111,17 @@ def tally(evidence: Evidence, rules: Rules, samples: Survey) -> Tallies:
         stated_false=rules.count((evidence.y == 1) & ~evidence.inferred),
         addressed=rules.count(evidence.one_sided),
         one_sided=one_sided,
-        small=(rules.count(counted) < MIN_LABELS) | (counted_rate.groups.round(6) < MIN_GROUPS),
+        small=(labelled < MIN_LABELS) | (all_labels.groups.round(6) < MIN_GROUPS),
         capped=rules.sum(weights) < rated - 0.5,
         caps=caps,
         weights=weights,
         rate=rate,
-        groups=counted_rate.groups,
+        groups=all_labels.groups,
         dismissed=dismissed,
-        addressed_share=rates(1.0 * one_sided[rules.codes], 1.0 * evidence.one_sided),
-        judged=_judge(evidence, rules, samples, counted_weights, counted_rate),
+        addressed_share=rates(
+            one_sided[rules.codes].astype(float), evidence.one_sided.astype(float)
+        ),
+        judged=_judge(evidence, rules, samples, all_weights, all_labels),
     )
 
 
