@@ -9,7 +9,7 @@ from triage.features.texts import SAMPLE_TEXTS, Texts, Tokens, TokenValues, toke
 from triage.features.tokens import TOKEN_SPACE
 from triage.stats.arrays import Floats, Ints
 
-FOLDS = 5
+FOLDS = 10
 PENALTY = 6.0  # On unit vectors, about what logistic regression's usual C = 1 amounts to.
 # Verdicts in one group are correlated, so a giant group is worth far less than its findings.
 SHARED_FATE = 0.1

@@ -13,6 +13,7 @@ from triage.forest import Ensemble, TrainingSet
 from triage.stats.arrays import Floats
 
 FIRST_TREES, TREES_PER_STEP, MOST_TREES = 100, 50, 400
+MOST_ROW_VISITS = 150_000_000  # Trees times findings. Full leaves need few trees to settle.
 SETTLED = 0.002  # Endless further trees would lower the Brier score by less than this share.
 
 FOREST_BYTES = 85_000_000  # With the encoder, a stored model stays under 100 MB.
@@ -46,10 +47,11 @@ def grow(examples: Examples, recipe: Recipe, settings: TrainSettings) -> Grown:
     data = TrainingSet.build(X, examples.y, examples.groups, encoder.categorical)
     # More data affords both finer leaves and fuller ones, so each gets half of the gain.
     leaf = round(recipe.min_samples_leaf * math.sqrt(len(examples) / recipe.rows))
-    leaf = max(leaf, _smallest_leaf_that_fits(data, settings.trees or MOST_TREES))
+    most = settings.trees or min(MOST_TREES, max(FIRST_TREES, MOST_ROW_VISITS // data.n_rows))
+    leaf = max(leaf, _smallest_leaf_that_fits(data, most))
     ensemble = new_ensemble(data, round(recipe.feature_share * data.n_features), leaf, settings)
     ensemble.grow_to(settings.trees or FIRST_TREES)
-    while not settings.trees and len(ensemble.trees) < MOST_TREES and not _has_settled(ensemble):
+    while len(ensemble.trees) + TREES_PER_STEP <= most and not _has_settled(ensemble):
         ensemble.grow_to(len(ensemble.trees) + TREES_PER_STEP)
     return Grown(encoder, X, ensemble)
 

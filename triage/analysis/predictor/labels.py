@@ -8,8 +8,8 @@ LABELS = {
     "message": "wording of the message",
     "diff_lines": "size of the diff",
     "findings_in_pr": "findings in the PR",
-    "agreement_by_wording": "agreement by wording",
-    "agreement_by_place": "agreement by place",
+    "agreement_by_wording": "other tools saying the same",
+    "agreement_by_place": "other tools on the same lines",
 }
 
 

@@ -117,17 +117,16 @@ def _number_phrase(column: Number, value: float) -> str | None:
     if np.isnan(value):
         return None if column.filled == 1 else f"{label} is not given"
     others = f"{value:,.0f} other tools or rules" if value > 1 else "another tool or rule"
+    typical = f"where {column.median:,.0f} is typical"
     match column.name:
         case "agreeing_by_wording":
             return f"{others if value else 'no other tool or rule'} made the same point"
         case "agreeing_by_place":
             return f"{others if value else 'no other tool or rule'} flagged the same lines"
         case "findings_in_pr":
-            return f"its PR has {counted(int(value), 'finding')}, where {column.median:,.0f} is typical"
+            return f"its PR has {counted(int(value), 'finding')}, {typical}"
         case "diff_lines":
-            return (
-                f"the diff has {counted(int(value), 'line')}, where {column.median:,.0f} is typical"
-            )
+            return f"the diff has {counted(int(value), 'line')}, {typical}"
     return f"{label} is {value:g}, where {column.median:g} is typical"
 
 

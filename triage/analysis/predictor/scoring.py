@@ -1,5 +1,6 @@
 """Scores findings with the latest model: those of a file, or the stored open ones."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -51,8 +52,9 @@ class Scorer:
     def rank_given(self, store: Store, findings: Sequence[Finding], limit: int | None) -> Ranked:
         if not findings:
             return []
-        named = self.model.named_columns
-        frame = with_stored_siblings(given_findings(findings, named), store, named)
+        named, as_stored = self.model.named_columns, [copy.copy(finding) for finding in findings]
+        store.respell(as_stored)
+        frame = with_stored_siblings(given_findings(as_stored, named), store, named)
         table = self._describe(frame).take(np.arange(len(findings)))
         order, probabilities = self._rank(table, limit)
         return self._ranked([findings[row] for row in order], table.take(order), probabilities)

@@ -13,7 +13,8 @@ from triage.analysis.predictor.evaluation import (
 )
 from triage.analysis.predictor.fitting import Fit
 from triage.analysis.predictor.growing import Grown, grow
-from triage.analysis.predictor.results import CurvePoint, Evaluation, FeatureSet, PredictorSummary
+from triage.analysis.predictor.headline import judge
+from triage.analysis.predictor.results import CurvePoint, FeatureSet, PredictorSummary
 from triage.analysis.predictor.shuffling import Shuffled
 from triage.analysis.predictor.threshold import choose_threshold, tradeoff
 from triage.config import TrainSettings
@@ -78,7 +79,7 @@ def summarise(
     out_of_bag, unseen = predict_out_of_bag(fit, settings.seed), predict_held_out(fit, settings)
     oob = evaluate(out_of_bag, settings)
     held_out = evaluate(unseen, settings) if unseen else None
-    beats_baseline, headline = judge(oob, held_out, settings)
+    beats_baseline, headline = judge(oob, held_out, fit.examples.y, settings)
     as_scored = replace(out_of_bag, probability=calibration(out_of_bag.votes))
     bootstrap = GroupBootstrap(fit.examples.groups, settings.resamples, settings.seed)
     ensemble = fit.grown.ensemble
@@ -102,45 +103,6 @@ def summarise(
         min_samples_leaf=ensemble.limits.min_samples_leaf,
         dropped_features=list(fit.recipe.dropped),
     )
-
-
-def judge(
-    oob: Evaluation, held_out: Evaluation | None, settings: TrainSettings
-) -> tuple[bool, str]:
-    """Better means a clear gain out of bag that the held-out groups bear out."""
-    if not oob.beats_chance:
-        return False, (
-            "The forest is no better than each rule's past rate, nor clearly better than chance: "
-            "there is too little to learn from, so its scores are guesses."
-        )
-    no_better = "The forest is no better than each rule's past rate"
-    if not _gains(oob, clearly=True):
-        return False, (
-            f"{no_better}, as far as these labels can show ({_aucs(oob)}): "
-            "trust its scores no more than those rates."
-        )
-    # Selection tries many feature sets on the out-of-bag score, which then flatters the winner.
-    if held_out and not _gains(held_out, clearly=settings.select_features):
-        return False, (
-            f"{no_better} on the findings held out to test it ({_aucs(held_out)}): "
-            "trust its scores no more than those rates."
-        )
-    return True, (
-        "The forest tells false positives from real findings better than each rule's past rate "
-        f"does ({_aucs(oob)})."
-    )
-
-
-def _gains(evaluation: Evaluation, *, clearly: bool) -> bool:
-    gain = evaluation.auc_gain.low if clearly else evaluation.auc_gain.estimate
-    return (gain or 0) > 0 and (evaluation.brier_gain.high or 0) > 0
-
-
-def _aucs(evaluation: Evaluation) -> str:
-    forest, baseline = evaluation.auc.estimate, evaluation.baseline_auc.estimate
-    if forest is None or baseline is None:
-        return "they all have the same verdict"
-    return f"AUC {forest:.2f} against {baseline:.2f}"
 
 
 def _error_by_trees(grown: Grown) -> list[CurvePoint]:

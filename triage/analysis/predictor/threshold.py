@@ -40,15 +40,15 @@ def _lowest_safe(predictions: Predictions, budget: float) -> Threshold | None:
         return None
     losses = np.linspace(0, budget, CANDIDATES + 1)
     cuts = np.unique(np.quantile(real, 1 - losses, method="higher")) + 10**-DECIMALS
-    safe = None
-    for cut in cuts[::-1]:  # Stopping at the first failure keeps a lucky low cut from passing.
+    for cut in cuts:
         outcome = _outcome(predictions, round(float(cut), DECIMALS))
-        most_lost = outcome.real_findings_lost.high
-        if most_lost is None or most_lost > budget:
-            break
-        if (outcome.false_positives_removed.low or 0) > most_lost:
-            safe = outcome
-    return safe
+        most_lost, least_removed = (
+            outcome.real_findings_lost.high,
+            outcome.false_positives_removed.low,
+        )
+        if most_lost is not None and most_lost <= budget and most_lost < (least_removed or 0):
+            return outcome
+    return None
 
 
 def _outcome(predictions: Predictions, cut: float) -> Threshold:

@@ -12,7 +12,7 @@ from triage.features.learning import Examples, learn_encoder
 from triage.forest import TrainingSet
 
 SAMPLE_ROWS = 20_000
-SAMPLE_ROWS_PER_GROUP = 500
+SAMPLE_ROWS_PER_GROUP = 50
 TRIAL_TREES = 60
 LEAF_SIZES = (1, 3, 8, 20, 50, 125, 300)
 FIRST_LEAF_SIZE = 20

@@ -1,0 +1,161 @@
+"""The predictor's account of itself must hold on findings that it has not seen."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from tests.predictor.findings import QUICK, as_table, generated, ingest, prepared, score
+from triage.analysis.predictor.calibration import Calibration
+from triage.analysis.predictor.evaluation import Predictions, cross_fitted_rule_rates
+from triage.analysis.predictor.fitting import fit_predictor
+from triage.analysis.predictor.restating import find_restating
+from triage.analysis.predictor.shuffling import Shuffles
+from triage.analysis.predictor.summary import predict_held_out
+from triage.analysis.predictor.threshold import choose_threshold
+from triage.config import TrainSettings
+from triage.demo.month import RULES
+
+SETTINGS = TrainSettings(trees=60, jobs=1)
+
+
+def test_held_out_verdicts_reach_no_part_of_the_model_that_predicts_them():
+    settings = TrainSettings(trees=40, jobs=1, select_features=True, drop_share=0.5)
+    frame = prepared(generated(800))
+    fit = fit_predictor(frame, settings)
+    held = fit.labelled.index[fit.split.held_out]
+    assert not set(frame.loc[held, "group"]) & set(fit.labelled.drop(held)["group"])
+
+    flipped = frame.copy()
+    flipped.loc[held, "y"] = 1 - frame.loc[held, "y"]
+    refit = fit_predictor(flipped, settings)
+    before, after = predict_held_out(fit, settings), predict_held_out(refit, settings)
+    assert refit.recipe == fit.recipe
+    assert np.array_equal(before.y, 1 - after.y)
+    assert np.array_equal(before.probability, after.probability)
+    assert np.array_equal(before.baseline, after.baseline)
+    assert not np.array_equal(fit.grown.oob, refit.grown.oob)  # The stored model does learn them.
+
+
+def test_the_latest_groups_are_held_out_where_there_are_dates():
+    frame = prepared(generated(600))
+    fit = fit_predictor(frame, SETTINGS)
+    started = fit.labelled.groupby("group")["created_at"].transform("min").to_numpy()
+    assert started[fit.split.held_out].min() >= started[fit.split.development].max()
+    assert fit.split.description.startswith("the latest")
+    same_day = frame.assign(created_at=frame["created_at"].min())
+    assert fit_predictor(same_day, SETTINGS).split.description.endswith("drawn at random")
+
+
+@pytest.mark.parametrize("by_pull_request", [False, True])
+def test_random_verdicts_score_at_chance_out_of_bag(by_pull_request):
+    aucs = []
+    for seed in range(4):
+        frame, rng = prepared(generated(2000, seed)), np.random.default_rng(seed)
+        coins = rng.integers(2, size=len(frame)).astype(float)
+        fit = fit_predictor(
+            frame.assign(y=coins[frame["group"]] if by_pull_request else coins), SETTINGS
+        )
+        aucs.append(roc_auc_score(fit.examples.y, fit.grown.oob))
+    assert np.mean(aucs) == pytest.approx(0.5, abs=0.05 if by_pull_request else 0.025)
+
+
+def test_the_claims_of_a_run_hold_on_fresh_findings(triage, trained, month):
+    claims, fresh = month[2], generated(4000, seed=1)
+    fresh["pr"] = "9" + fresh["pr"].astype("str")
+    scores = score(triage, as_table(fresh).drop(columns=["disposition", "verdict_basis"]))
+    p, y = fresh["id"].map(lambda name: scores[name]["fp_probability"]), fresh["truly_false"]
+
+    assert claims["beats_baseline"]
+    assert roc_auc_score(y, p) == pytest.approx(claims["oob_auc"]["estimate"], abs=0.03)
+    by_fifth = fresh.assign(p=p).groupby(np.ceil(5 * p.rank(pct=True)))
+    assert (by_fifth["p"].mean() - by_fifth["true_probability"].mean()).abs().max() < 0.05
+    threshold = claims["threshold"]
+    hidden = p >= threshold["probability"]
+    assert threshold["real_findings_lost"]["high"] <= 0.05
+    assert hidden[~y].mean() <= 0.05
+    removed = threshold["false_positives_removed"]["estimate"]
+    assert hidden[y].mean() == pytest.approx(removed, abs=0.06)
+
+
+def test_a_forest_that_only_knows_the_rules_rates_says_so_first(triage):
+    frame = generated(1500)
+    rates = frame["rule"].cat.codes % 2 * 0.6 + 0.2
+    is_false = np.random.default_rng(0).random(len(frame)) < rates
+    table = as_table(frame).assign(
+        disposition=np.where(is_false, "false_positive", "true_positive")
+    )
+    ingest(triage, table)
+    warning = "The model is no better than each rule's past rate"
+    assert triage("train", *QUICK).stdout.startswith(warning)
+    assert triage("score", "findings.csv").stdout.startswith(warning)
+    assert warning in triage("score", "findings.csv", "--json").stderr
+
+
+def test_the_baseline_of_a_single_rule_is_chance_and_no_worse():
+    rng = np.random.default_rng(0)
+    y, folds = rng.integers(2, size=100).astype(float), np.arange(100) % 5
+    assert roc_auc_score(y, cross_fitted_rule_rates(np.zeros(100, int), y, folds)) == 0.5
+
+
+def test_calibration_undoes_timid_votes_and_never_turns_the_ranking_over():
+    rng = np.random.default_rng(0)
+    log_odds = rng.normal(-0.5, 1.5, 20_000)
+    truth, timid = 1 / (1 + np.exp(-log_odds)), 1 / (1 + np.exp(-log_odds / 2))
+    y = (rng.random(len(truth)) < truth).astype(float)
+    assert np.abs(Calibration.fit(timid, y)(timid) - truth).max() < 0.02
+    backwards = Calibration.fit(timid, 1 - y)
+    assert backwards.slope > 0
+    assert backwards(timid).mean() == pytest.approx(1 - y.mean(), abs=0.005)
+
+
+def predictions(count, separation, seed=0):
+    rng = np.random.default_rng(seed)
+    y = rng.integers(2, size=count).astype(float)
+    p = 1 / (1 + np.exp(-(rng.normal(size=count) + separation * (y - 0.5))))
+    return Predictions(y, np.arange(count) // 3, p, p, np.full(count, 0.5), 0.5)
+
+
+def test_no_threshold_is_safe_on_few_labels_or_useless_scores():
+    assert choose_threshold(predictions(3000, 2), None, 0.05)
+    assert choose_threshold(predictions(60, 5), None, 0.05) is None
+    assert choose_threshold(predictions(3000, 0), None, 0.05) is None
+
+
+def test_a_threshold_that_fails_on_the_latest_groups_is_raised():
+    past, latest = predictions(3000, 2), predictions(1500, 2, seed=1)
+    usual = choose_threshold(past, latest, 0.05)
+    assert usual == choose_threshold(past, None, 0.05)
+    drifted = replace(latest, probability=np.sqrt(latest.probability))
+    assert choose_threshold(past, drifted, 0.05).probability > usual.probability + 0.05
+
+
+def test_severity_is_shuffled_only_with_the_rules_that_fix_it():
+    frame = generated(2000)
+    judged = np.random.default_rng(0).choice(["major", "minor"], len(frame))
+    frame["severity"] = frame["severity"].astype("str").mask(frame["tool"] == "ai-reviewer", judged)
+    fit = fit_predictor(prepared(frame), SETTINGS)
+    restating = find_restating(fit, "tool_rule")
+
+    def shuffled_with(rule):
+        columns = restating.column_sets[restating.set_of[rule]]
+        return {fit.grown.encoder.used[column].name for column in columns}
+
+    assert shuffled_with("linter/unused-import") == {"tool_rule", "rule", "tool", "severity"}
+    assert shuffled_with("ai-reviewer/naming") == {"tool_rule", "rule", "tool"}
+
+
+def test_shuffling_a_rule_out_of_bag_estimates_the_loss_on_fresh_findings():
+    rules = tuple(replace(rule, late_effect=0) for rule in RULES)
+    shuffles = Shuffles(
+        fit_predictor(prepared(generated(3000, rules=rules)), SETTINGS), ["tool_rule"]
+    )
+
+    def loss(shuffled):
+        y, q = shuffled.examples.y, shuffled.for_effects().without_rule["tool_rule"]
+        return np.mean((y - q) ** 2 - (y - shuffled.probability) ** 2)
+
+    fresh = shuffles.on_fresh(prepared(generated(6000, seed=1, rules=rules)))
+    assert loss(fresh) > 0.02
+    assert loss(shuffles.out_of_bag()) == pytest.approx(loss(fresh), rel=0.25)
