@@ -60,7 +60,7 @@ def parse_options():
     parser.add_argument("--rows", type=int, nargs="+", default=[5_000, 100_000])
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
     parser.add_argument("--leaf", type=int, default=5)
-    parser.add_argument("--trees", type=int, help="default: 100, or 40 above 20,000 rows")
+    parser.add_argument("--trees", type=int, help="default: 100, or 30 above 20,000 rows")
     return parser.parse_args()
 
 
@@ -89,7 +89,7 @@ def is_large(task):
 
 
 def jobs(task, options):
-    trees = options.trees or (40 if is_large(task) else 100)
+    trees = options.trees or (30 if is_large(task) else 100)
     for work in WORKS:
         for threads in options.threads:
             yield Job(work, trees, math.isqrt(task.X.shape[1]), options.leaf, threads)
