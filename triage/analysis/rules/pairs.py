@@ -9,6 +9,7 @@ from scipy import sparse, special
 
 from triage.analysis.rules.evidence import Evidence, Rules
 from triage.analysis.rules.results import CorrelatedPair, Flag, Remainder, RuleName
+from triage.analysis.rules.tallies import ENOUGH_VERDICTS
 from triage.analysis.wording import counted, percent
 from triage.features.codes import codes_of
 from triage.stats.arrays import Bools, Floats, Ints, combine, divide, of_each, top_of_each
@@ -17,6 +18,7 @@ LEVEL = 0.01  # The chance of any false pair, were all rules independent.
 MIN_SHARED = 5
 MIN_OVERLAP = 0.25  # Of the smaller rule, beyond chance. Less would not change a decision.
 MIN_FLAGGED_SHARE = 0.05  # A large rule is not flagged for a partner that it barely notices.
+MOSTLY_COVERED = 0.7
 MAX_PARTNERS = 3
 MAX_CROWD = 200  # A spot where more rules fire than this tells no pair from another.
 MIN_REPO_PRS = 20
@@ -109,7 +111,7 @@ def _pairs(
             share_of_second=float(count / sizes[b]),
             only_first=only_a,
             only_second=only_b,
-            text=_which_to_keep(names, (only_a, only_b), spots.on),
+            text=_which_to_keep(names, (only_a, only_b), spots.on, count / sizes[a]),
         )
 
 
@@ -167,7 +169,7 @@ def _test_overlap(
 
 
 def _which_to_keep(
-    names: tuple[RuleName, RuleName], only: tuple[Remainder, Remainder], on: str
+    names: tuple[RuleName, RuleName], only: tuple[Remainder, Remainder], on: str, covered: float
 ) -> str:
     where = "On lines" if on == "lines" else "In pull requests"
     facts = [
@@ -176,10 +178,12 @@ def _which_to_keep(
         f"{counted(only[side].false_positives, 'false positive')}."
         for side in (0, 1)
     ]
-    judged = [(side.true_positives + side.false_positives) >= 0.8 * side.findings for side in only]
-    if on == "lines" and all(judged) and only[0].true_positives != only[1].true_positives:
-        better = names[only[1].true_positives > only[0].true_positives]
-        facts.append(f"If you keep only one, {better} loses fewer real findings.")
+    # The first rule is the smaller, so it is the one that the other may make redundant.
+    alone = only[0]
+    judged = alone.true_positives + alone.false_positives >= ENOUGH_VERDICTS * alone.findings
+    if on == "lines" and covered >= MOSTLY_COVERED and judged:
+        lost = counted(alone.true_positives, "real finding")
+        facts.append(f"As long as {names[1]} stays on, dropping {names[0]} would lose {lost}.")
     return " ".join(facts)
 
 
