@@ -20,7 +20,8 @@ CREATE TABLE sources (
     batch INTEGER NOT NULL REFERENCES batches,
     name TEXT NOT NULL,
     format TEXT NOT NULL,
-    digest TEXT NOT NULL
+    digest TEXT NOT NULL,
+    findings BLOB -- packed ids: the finding that each record without an id was taken for
 );
 CREATE INDEX sources_by_digest ON sources (digest);
 
@@ -64,6 +65,7 @@ CREATE TABLE findings (
 );
 CREATE INDEX findings_by_identity ON findings (identity);
 CREATE INDEX findings_by_source_id ON findings (source_id, repo) WHERE source_id IS NOT NULL;
+CREATE INDEX secondhand_findings ON findings (message_hash) WHERE secondhand;
 CREATE INDEX findings_by_pr ON findings (pr) WHERE pr IS NOT NULL;
 
 CREATE TABLE verdicts (

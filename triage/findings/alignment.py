@@ -11,7 +11,7 @@ from math import inf, log2
 
 Pair = tuple[int, int]  # Places in the earlier and in the later list of lines.
 
-UNPAIRED = 1.5  # A twin was added or removed.
+UNPAIRED = 1.8  # A twin was added or removed.
 SEPARATE_EDIT = 1.0  # Lines moved, and no added or removed twin accounts for it.
 PER_DOUBLING = 0.4  # Small moves are commoner than large ones.
 LARGEST_MOVE = 2.6  # Under two unpaired twins: a finding may move any distance.

@@ -77,7 +77,11 @@ class Pairing:
         verdicts = {twin.verdict for twin in stored}
         # Among equally many, the leftovers are one removed and another added.
         if verdicts == {None} or (may_be_any and len(verdicts) == 1 and len(given) < len(stored)):
-            self._by_likeness(*self._within(_line, given, stored, self._by_likeness))
+            given, stored = self._within(_line, given, stored, self._by_likeness)
+            # A stored snippet or fingerprint would lead the next scan to the wrong verdict.
+            if any(twin.snippet or twin.fingerprint for twin in stored):
+                given = [twin for twin in given if not twin.verdict]
+            self._by_likeness(given, stored)
         else:
             self.doubted += [twin.place for twin in stored]
 

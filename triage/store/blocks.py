@@ -94,7 +94,7 @@ def _write(db: Database, number: int, block: Mapping[str, Column]) -> None:
 
 
 def _read_cached(db: Database, number: int, names: Sequence[str]) -> Block:
-    sql = f"SELECT name, body FROM column_blocks WHERE block = ? AND name IN {LIST}"
+    sql = f"SELECT name, CAST(body AS BLOB) FROM column_blocks WHERE block = ? AND name IN {LIST}"
     return {
         name: _decode(body[4:])
         for name, body in db.execute(sql, number, json_list(names))

@@ -46,8 +46,17 @@ class Database:
 
     def __init__(self, path: Path, uri: str) -> None:
         self.path = path
-        self.connection = sqlite3.connect(uri, uri=True, isolation_level=None)
-        self.connection.execute("PRAGMA foreign_keys = ON")
+        self.connection = _connect(uri)
+
+    def close(self) -> None:
+        self.connection.close()
+
+    def work_on_copy(self) -> None:
+        copy = _connect("")
+        with self.reading():
+            self.connection.backup(copy)
+        self.close()
+        self.connection = copy
 
     def execute(self, sql: str, *parameters: object) -> sqlite3.Cursor:
         return self.connection.execute(sql, parameters)
@@ -147,6 +156,13 @@ class Database:
             raise  # Our own mistakes.
         except sqlite3.DatabaseError as error:
             raise explain(error, self.path) from error
+
+
+def _connect(uri: str) -> sqlite3.Connection:
+    """An empty URI is a temporary database."""
+    connection = sqlite3.connect(uri, uri=True, isolation_level=None)
+    connection.execute("PRAGMA foreign_keys = ON")
+    return connection
 
 
 def _code(error: sqlite3.Error) -> int:

@@ -1,5 +1,6 @@
 """Opening the store, without leaving a database behind that nobody asked for."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -17,15 +18,17 @@ CACHE_KILOBYTES = 200_000  # An upper limit; it holds the indexes of a million f
 def open_store(path: Path | str, create: bool = False, *, dry_run: bool = False) -> Iterator[Store]:
     """Open the database at `path`, or with `create` start one.
 
-    With `dry_run`, a missing database is stood in for by a temporary one.
+    With `dry_run`, a temporary database stands in for one that is missing or read-only.
     """
     path = Path(path)
     is_new = not path.exists() or path.stat().st_size == 0
     if is_new and not create:
         raise _missing(path)
     is_temporary = is_new and dry_run
-    with closing((db := _connect(path, create, is_temporary)).connection):
+    with closing(_connect(path, create, is_temporary)) as db:
         try:
+            if dry_run and not is_new and not os.access(path, os.W_OK):
+                db.work_on_copy()
             _prepare(db, create)
             yield Store(db)
         except BaseException:

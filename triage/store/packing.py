@@ -1,4 +1,4 @@
-"""Sets of row ids as small blobs: the gaps between them, as compressed MessagePack."""
+"""Row ids as small blobs: the steps between them, as compressed MessagePack."""
 
 import operator
 import zlib
@@ -11,12 +11,19 @@ from triage.store.database import Database, damaged
 
 
 def pack_ids(ids: Iterable[int]) -> bytes:
-    ordered = sorted(ids)
-    return zlib.compress(msgspec.msgpack.encode(list(map(operator.sub, ordered, [0, *ordered]))))
+    return pack_list(sorted(ids))
 
 
 def unpack_ids(db: Database, packed: bytes) -> set[int]:
+    return set(unpack_list(db, packed))
+
+
+def pack_list(ids: list[int]) -> bytes:
+    return zlib.compress(msgspec.msgpack.encode(list(map(operator.sub, ids, [0, *ids]))))
+
+
+def unpack_list(db: Database, packed: bytes) -> list[int]:
     try:
-        return set(accumulate(msgspec.msgpack.decode(zlib.decompress(packed), type=list[int])))
+        return list(accumulate(msgspec.msgpack.decode(zlib.decompress(packed), type=list[int])))
     except (zlib.error, msgspec.DecodeError, TypeError) as error:
         raise damaged(db.path, "a list of findings is unreadable") from error

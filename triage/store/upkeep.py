@@ -27,6 +27,7 @@ def bound_undo_records(db: Database, latest: int) -> None:
                 FROM replaced_values WHERE batch = ?1)
             + (SELECT total(length(fields) + length(ids)) FROM confirmations WHERE batch = ?1)
             + (SELECT total(length(listed) + length(missing)) FROM scans WHERE batch = ?1)
+            + (SELECT total(length(findings)) FROM sources WHERE batch = ?1)
         WHERE number = ?1""",
         latest,
     )
@@ -42,6 +43,7 @@ def bound_undo_records(db: Database, latest: int) -> None:
     if cutoff is None:
         return
     db.execute("UPDATE batches SET undo_bytes = NULL WHERE number <= ?", cutoff)
+    db.execute("UPDATE sources SET findings = NULL WHERE batch <= ? AND findings NOTNULL", cutoff)
     db.execute("DELETE FROM replaced_values WHERE batch <= ?", cutoff)
     db.execute("DELETE FROM confirmations WHERE batch <= ?", cutoff)
     db.execute(

@@ -58,8 +58,8 @@ class Adder:
         self._insert_verdicts(columns)
         for row_id, record in zip(ids, records, strict=True):
             finding = record.finding
-            if finding.scanner:
-                self._context.taken_by(record).add(row_id)
+            if finding.scanner or not (finding.id or finding.key):
+                self._context.note_outcome(record, row_id)
             if finding.other_ids or finding.other_prs:
                 self._add_further(row_id, finding)
         self._scopes.update(zip(columns["repo"], columns["tool"], columns["scanner"], strict=True))

@@ -4,6 +4,7 @@ import gc
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain, islice
+from typing import NamedTuple
 
 from triage.findings import Source
 from triage.store.database import Database
@@ -12,12 +13,28 @@ from triage.store.importing.ledger import Ledger
 from triage.store.importing.scans import Scans
 from triage.store.importing.scopes import Scopes
 from triage.store.importing.source import SourceImport
+from triage.store.packing import pack_list, unpack_list
 from triage.store.results import BatchSummary, Match, SourceSummary, VerdictReading
 from triage.store.upkeep import bound_undo_records, note_change, rebuild_scopes
 
 
 class _Discard(Exception):
     """Rolls back an import that must leave no trace."""
+
+
+class _File(NamedTuple):
+    name: str
+    format: str
+    digest: str
+    findings: bytes | None
+    is_news: bool
+
+    @classmethod
+    def of(cls, context: Context) -> "_File":
+        source, taken_for = context.source, context.taken_for
+        is_news = context.seen_before is None or taken_for != context.taken_for_before
+        packed = pack_list(taken_for) if taken_for else None
+        return cls(source.name, source.format, source.digest, packed, is_news)
 
 
 def add_batch(
@@ -35,8 +52,11 @@ def add_batch(
     with suppress(_Discard), _without_cycle_collection(), db.writing():
         ledger = Ledger(db, _begin(db, extend, synthetic))
         scans = Scans(ledger)
+        files = []
         for source in chain(first, sources):
-            scans.collect(_import_source(ledger, source, match, root))
+            context = _import_source(ledger, source, match, root)
+            scans.collect(context)
+            files.append(_File.of(context))
         scans.apply()
         summary = ledger.summary
         summary.notes = [note.format(f"{n:,}") for note, n in ledger.notes.items() if n]
@@ -46,7 +66,7 @@ def add_batch(
             raise _Discard
         if dry_run:
             raise _Discard
-        _finish(ledger)
+        _finish(ledger, files)
     if summary.number is None and not dry_run:
         with db.writing():
             scans.keep_dates()
@@ -77,12 +97,14 @@ def _import_source(
     ledger: Ledger, source: Source, match: Match | None, root: str | None
 ) -> Context:
     db, summary = ledger.db, ledger.summary
-    seen_before = db.value(
-        "SELECT min(batch) FROM sources JOIN batches ON number = batch "
+    seen_before, packed = db.execute(
+        "SELECT max(batch), findings FROM sources JOIN batches ON number = batch "
         "WHERE digest = ? AND undone_at ISNULL",
         source.digest,
-    )
-    context = Context(ledger, source, Scopes(db), match, ledger.next_id["findings"], seen_before)
+    ).fetchone()
+    before = unpack_list(db, packed) if packed else []
+    first_id = ledger.next_id["findings"]
+    context = Context(ledger, source, Scopes(db), match, first_id, seen_before, before)
     named = ledger.changes_of("repo", "tool", "scanner")
     count = SourceImport(context, root).run()
     if ledger.changes_of("repo", "tool", "scanner") > named:
@@ -91,8 +113,6 @@ def _import_source(
         note = f"{{}} findings were added from a file that batch {seen_before} has also read."
         ledger.notes[note] += ledger.next_id["findings"] - context.first_id
 
-    row = (ledger.number, source.name, source.format, source.digest)
-    db.execute("INSERT INTO sources VALUES (?, ?, ?, ?)", *row)
     readings = [VerdictReading(*reading, n) for reading, n in source.verdict_readings.most_common()]
     skipped = dict(source.skipped.most_common())
     summary.sources.append(
@@ -102,8 +122,11 @@ def _import_source(
     return context
 
 
-def _finish(ledger: Ledger) -> None:
+def _finish(ledger: Ledger, files: list[_File]) -> None:
     db, summary = ledger.db, ledger.summary
+    # A folder that gains a file each night is not listed whole each night.
+    for *row, _ in [file for file in files if file.is_news] or files:
+        db.execute("INSERT INTO sources VALUES (?, ?, ?, ?, ?)", ledger.number, *row)
     note_change(db, labels=ledger.has_changed_labels())
     ledger.save()
     db.execute(

@@ -1,27 +1,18 @@
-"""Matching records by what they say, when no key or id does it.
-
-Twins can only be paired as a whole, so records that resemble a stored finding wait, in a
-temporary table, until their source has been read to its end.
-"""
+"""Matching records by what they say, when no key or id does it."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import groupby
-from operator import itemgetter
-
-import msgspec
 
 from triage.errors import TriageError
-from triage.findings import Finding
-from triage.findings.identity import id_kind, identity, is_featureless
+from triage.findings import UNCATEGORISED, Basis, Finding
+from triage.findings.identity import id_kind, is_featureless
 from triage.findings.paths import Move, find_moves, is_absolute
 from triage.findings.twins import Pairing, Twin
-from triage.store.database import LIST, json_list
 from triage.store.importing.context import Context, Record
-from triage.store.rows import PAGE_ROWS, Row, encode_extra, further_values, select_rows
+from triage.store.importing.lookalikes import Group, Lookalikes
+from triage.store.rows import Row, encode_extra, further_values
 
 Outcome = tuple[Record, Row | None]
-Group = tuple[list[Record], list[Row]]
 
 DOUBT_NOTE = (
     "{} stored findings have twins (same rule, file and message) that could not be told apart "
@@ -29,9 +20,6 @@ DOUBT_NOTE = (
 )
 MOVE_NOTE = "{} findings were matched across checkouts in different folders; --root names one."
 EDITED_SHARE = 0.1  # More changed verdicts than this are no longer a few corrections.
-
-_encode = msgspec.msgpack.Encoder().encode
-_decode = msgspec.msgpack.Decoder(Record).decode
 
 
 class ContentMatcher:
@@ -42,29 +30,7 @@ class ContentMatcher:
         self._other_ids: defaultdict[int, dict[str, int]] = defaultdict(dict)
         self._replaced: list[int] = []
         self._featureless = self._featureless_overruled = 0
-        self._db.execute("CREATE TEMP TABLE IF NOT EXISTS waiting (identity INTEGER, record BLOB)")
-
-    def hold_lookalikes(self, records: list[Record]) -> list[Record]:
-        """Keep back the records that resemble a stored finding, and return the rest."""
-        if self._context.scopes.is_empty:
-            return records
-        identities = [self._identities(record) for record in records]
-        stored = set(
-            self._db.values(
-                "SELECT value FROM json_each(?) "
-                "WHERE EXISTS (SELECT * FROM findings WHERE identity = value AND id < ?)",
-                json_list({value for values in identities for value in values}),
-                self._context.first_id,
-            )
-        )
-        held, rest = [], []
-        for record, values in zip(records, identities, strict=True):
-            if stored.isdisjoint(values):
-                rest.append(record)
-            else:
-                held.append((record.identity, _encode(record)))
-        self._db.execute_many("INSERT INTO waiting VALUES (?, ?)", held)
-        return rest
+        self.lookalikes = Lookalikes(context)
 
     def outcomes(self) -> Iterator[Outcome]:
         """Each waiting record, with the stored finding that it is, if any."""
@@ -82,7 +48,6 @@ class ContentMatcher:
             moves = find_moves(((set(a), set(b)) for a, b in alike), self.absolute_paths)
             for records, rows in self._groups(astray):
                 yield from self._match_group(records, rows, moves)
-        self._db.execute("DELETE FROM waiting")
 
     def finish(self) -> None:
         self._context.ledger.change("missing_from", dict.fromkeys(self._replaced, "twins"))
@@ -105,42 +70,11 @@ class ContentMatcher:
             and self._featureless_overruled <= EDITED_SHARE * self._featureless
         )
 
-    def _identities(self, record: Record) -> list[int]:
-        finding, scopes = record.finding, self._context.scopes
-        own = (record.repo, finding.tool)
-        values = []
-        for scope in scopes.compatible(own):
-            values.append(
-                record.identity if scope == own else identity(finding, *scope, finding.pr)
-            )
-            if finding.pr and not finding.scanner and scopes.has_scanner[scope]:
-                values.append(identity(finding, *scope, None))
-        return values
-
     def _groups(self, only: set[int] | None) -> Iterator[Group]:
-        waiting = self._db.execute("SELECT identity, record FROM waiting ORDER BY identity, rowid")
-        page, size = [], 0
-        for value, blobs in groupby(waiting, itemgetter(0)):
-            if only is None or value in only:
-                page.append([_decode(blob) for _, blob in blobs])
-                size += len(page[-1])
-            if size >= PAGE_ROWS:
-                yield from self._with_candidates(page)
-                page, size = [], 0
-        yield from self._with_candidates(page)
-
-    def _with_candidates(self, page: list[list[Record]]) -> Iterator[Group]:
-        identities = [self._identities(records[0]) for records in page]
-        wanted = json_list(value for values in identities for value in values)
-        rows = select_rows(
-            self._db, f"identity IN {LIST} AND id < ?", wanted, self._context.first_id
-        )
-        self._other_ids = further_values(self._db, "other_ids", (row.id for row in rows))
-        by_identity = defaultdict(list)
-        for row in rows:
-            by_identity[row.identity].append(row)
-        for records, values in zip(page, identities, strict=True):
-            yield records, [row for value in values for row in by_identity[value]]
+        for page in self.lookalikes.pages(only):
+            row_ids = (row.id for _, rows in page for row in rows)
+            self._other_ids = further_values(self._db, "other_ids", row_ids)
+            yield from page
 
     def _match_group(
         self, records: list[Record], rows: list[Row], moves: list[Move]
@@ -152,7 +86,7 @@ class ContentMatcher:
         for record in records:
             finding = record.finding
             twins[finding.path, finding.pr, self._id_kinds(record.ids())].append(record)
-        for (path, pr, kinds), given in twins.items():
+        for (path, _, kinds), given in twins.items():
             moved = {move.apply(path) for move in moves if path} - {None, path}
             taken = self._context.taken_by(given[0])
             candidates = [
@@ -160,7 +94,7 @@ class ContentMatcher:
                 for place in (path, *sorted(moved, key=str))
                 for row in rows_at.get(place, ())
                 if row.id not in taken
-                and (row.scanner or row.pr == pr or given[0].finding.scanner)
+                and _may_be(given[0].finding, row)
                 and not (kinds and self._has_id_like(row, kinds, given))
             ]
             for record, match in zip(given, self._pair(given, candidates), strict=True):
@@ -187,7 +121,9 @@ class ContentMatcher:
         if len(given) == len(rows) == 1 and (first.snippet == rows[0].snippet):
             return [rows[0]]
         if first.tool is None and len({row.tool for row in rows}) > 1:
-            rows = self._of_one_tool(given[0], rows)
+            rows = self._of_one(given[0], rows, "tool", "tool")
+        if not (first.pr or first.scanner) and len({r.pr for r in rows if not r.scanner}) > 1:
+            rows = self._of_one(given[0], rows, "pr", "PR")
         own, expected, unexpected = _by_expectation(rows, first.pr)
         pairing = Pairing()
         steps = (pairing.by_exact_evidence, pairing.by_all_evidence, pairing.by_exact_evidence)
@@ -200,12 +136,12 @@ class ContentMatcher:
         self._note_doubts([rows[place] for place in pairing.doubted], first)
         return [rows[pairing.pairs[i]] if i in pairing.pairs else None for i in range(len(given))]
 
-    def _of_one_tool(self, record: Record, rows: list[Row]) -> list[Row]:
-        if toolless := [row for row in rows if row.tool is None]:
-            return toolless
+    def _of_one(self, record: Record, rows: list[Row], field: str, noun: str) -> list[Row]:
+        if unnamed := [row for row in rows if getattr(row, field) is None]:
+            return unnamed
         raise TriageError(
-            f"{self._context.place(record)} names no tool, and several tools have raised that "
-            "finding. Say which it is from, with --tool."
+            f"{self._context.place(record)} names no {noun}, and that finding is stored for "
+            f"several. Say which {noun} it is from, with --{field}."
         )
 
     def _note_doubts(self, rows: list[Row], finding: Finding) -> None:
@@ -227,13 +163,29 @@ class ContentMatcher:
             self._featureless_overruled += len(verdicts) > 1
 
 
+def _may_be(finding: Finding, row: Row) -> bool:
+    """A scanner's finding spans PRs and a reviewer's does not. Only an echo may miss the rule."""
+    if finding.scanner or row.scanner:
+        return finding.secondhand or bool(row.secondhand) or _rule(finding) == _rule(row)
+    return _rule(finding) == _rule(row) and (finding.pr == row.pr or not (finding.pr and row.pr))
+
+
+def _rule(said: Finding | Row) -> str:
+    return said.rule or UNCATEGORISED
+
+
+def _is_gone(row: Row) -> bool:
+    is_fixed = row.scanner and row.closed and row.verdict_basis == Basis.INFERRED
+    return bool(row.missing_from or is_fixed)
+
+
 def _only_in(row: Row) -> str | None:
     return None if row.on_branch else row.pr
 
 
 def _by_expectation(rows: list[Row], pr: str | None) -> tuple[list[int], list[int], list[int]]:
     """Places of this PR's own twins, of the others that it should list, and of the rest."""
-    present = [i for i, row in enumerate(rows) if not row.missing_from] or range(len(rows))
+    present = [i for i, row in enumerate(rows) if not _is_gone(row)] or range(len(rows))
     on_branch = [i for i in present if _only_in(rows[i]) is None]
     own = [i for i in present if pr and on_branch and _only_in(rows[i]) == pr]
     expected = on_branch or list(present)

@@ -20,6 +20,7 @@ class Record(msgspec.Struct, array_like=True, gc=False):
     repo: str | None  # The finding's own, or else the only one in the store.
     key: str = ""  # What its key would be as a new finding, once that has been worked out.
     identity: int = 0
+    resembles: list[int] = []  # The identities of stored findings that it may be.
 
     def ids(self) -> tuple[str, ...]:
         finding = self.finding
@@ -33,7 +34,9 @@ class Context:
     scopes: Scopes
     match: Match | None
     first_id: int  # Findings below it were stored before this source.
-    seen_before: int | None  # The batch that read the same content.
+    seen_before: int | None  # The latest batch that read the same content.
+    taken_for_before: list[int]  # Its `taken_for`.
+    taken_for: list[int] = field(default_factory=list)  # By ordinal; 0 for a record with an id.
     # The scanners' findings that this source lists, by repository, tool and PR.
     listed: defaultdict[tuple[str | None, ...], set[int]] = field(
         default_factory=lambda: defaultdict(set)
@@ -56,6 +59,12 @@ class Context:
         if finding.scanner:
             return self.listed[record.repo, finding.tool, finding.pr]
         return self.claimed
+
+    def note_outcome(self, record: Record, row_id: int) -> None:
+        self.taken_by(record).add(row_id)
+        if not (record.finding.id or record.finding.key):
+            self.taken_for += [0] * (record.ordinal + 1 - len(self.taken_for))
+            self.taken_for[record.ordinal] = row_id
 
     def place(self, record: Record) -> str:
         position = record.finding.position or record.ordinal + 1

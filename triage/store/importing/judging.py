@@ -57,7 +57,9 @@ class Judge:
         earlier = repeated(history, entry, is_current=is_current)
         if earlier:
             self._ledger.confirm("verdicts", earlier.id)
-        elif is_inferred and is_outdated(finding, row):
+        elif is_inferred and (
+            is_outdated(finding, row) or (not is_current and _is_older(entry, history))
+        ):
             return False
         else:
             self._append(history, entry)
@@ -85,7 +87,9 @@ class Judge:
         # An alert that is raised again may well read exactly as it did at first.
         if is_outdated(finding, row) or (is_old_copy and not source.live and not finding.scanner):
             return False
-        return finding.shows_inferred or is_raised_again(finding, row, by)
+        return (finding.shows_inferred and by is not By.OLD_SCAN) or is_raised_again(
+            finding, row, by
+        )
 
     def _take_back_withdrawal(self, history: list[Entry], entry: Entry) -> bool:
         """An earlier file of this very import lacked the inference; that was never news."""
@@ -105,6 +109,11 @@ class Judge:
         history.append(entry)
         append_entries(self._ledger.db, [entry])
         self._changed.add(entry.finding)
+
+
+def _is_older(entry: Entry, history: list[Entry]) -> bool:
+    last = last_inferred(history, entry.secondhand)
+    return bool(last and last.given_at and entry.given_at and entry.given_at < last.given_at)
 
 
 def _restates_verdict(finding: Finding, row: Row) -> bool:

@@ -23,6 +23,7 @@ class By(Enum):
     KEY = auto()
     ID = auto()
     CONTENT = auto()
+    OLD_SCAN = auto()  # By content, from a scan that a stored one has replaced.
 
 
 def is_outdated(finding: Finding, row: Row) -> bool:
@@ -35,6 +36,8 @@ def is_outdated(finding: Finding, row: Row) -> bool:
 
 def is_bystander(finding: Finding, row: Row, by: By) -> bool:
     """Whether the record may only fill gaps: an echo, an old state, or another PR's view."""
+    if by is By.OLD_SCAN:
+        return True
     if finding.secondhand != row.secondhand:
         return finding.secondhand
     is_from_other_pr = finding.pr and (row.on_branch or finding.pr != row.pr)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from triage.store.database import LIST, json_list
+from triage.store.database import LIST, Database, json_list
 from triage.store.importing.context import Context
 from triage.store.importing.ledger import Ledger
 from triage.store.packing import pack_ids, unpack_ids
@@ -138,6 +138,16 @@ class Scans:
     def _among(self, ids: set[int], condition: str) -> set[int]:
         sql = f"SELECT id FROM findings WHERE id IN {LIST} AND {condition}"
         return set(self._db.values(sql, json_list(ids)))
+
+
+def last_scanned_at(db: Database, repo: str | None, tool: str | None, pr: str | None) -> str | None:
+    """The time by which every category of these scans had been brought up to date."""
+    time: str | None = db.value(
+        "SELECT min(latest) FROM (SELECT max(scanned_at) AS latest FROM scans "
+        "WHERE tool IS ? AND repo IS ? AND pr IS ? GROUP BY category)",
+        *(tool, repo, pr),
+    )
+    return time
 
 
 def _latest_listing(listings: list[Listing], time: str | None) -> set[int]:

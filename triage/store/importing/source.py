@@ -1,6 +1,7 @@
 """Importing one source, a page of records at a time."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache, partial
 from itertools import islice
 from typing import TypeVar
 
@@ -14,8 +15,10 @@ from triage.store.importing.by_content import ContentMatcher
 from triage.store.importing.by_id import IdMatcher, rows_by_key
 from triage.store.importing.context import Context, Record
 from triage.store.importing.merging import By
+from triage.store.importing.scans import last_scanned_at
 from triage.store.importing.updating import Matched, update
 from triage.store.results import Match
+from triage.store.rows import Row, rows_by_id
 
 T = TypeVar("T")
 
@@ -31,6 +34,7 @@ class SourceImport:
         self._by_id = IdMatcher(context)
         self._by_content = ContentMatcher(context)
         self._adder = Adder(context)
+        self._scanned_at = cache(partial(last_scanned_at, context.ledger.db))
         self._waiting_names: set[object] = set()
         self._after_waiting: list[Record] = []
 
@@ -43,7 +47,7 @@ class SourceImport:
             if count % ANNOUNCE_EVERY < len(page):
                 step(f"Read {count:,} records of {self._context.source.name}")
         for outcomes in self._pages(self._by_content.outcomes()):
-            update(self._context, [(record, row, By.CONTENT) for record, row in outcomes if row])
+            update(self._context, [self._by_what(record, row) for record, row in outcomes if row])
             self._adder.add([record for record, row in outcomes if not row])
         self._waiting_names.clear()
         for records in self._pages(self._after_waiting):
@@ -83,10 +87,9 @@ class SourceImport:
         """Update, add or hold back each record. One that repeats a new id goes round again."""
         while records:
             unmatched, records = self._first_of_each_name(self._update_named(records))
-            unmatched = self._update_replayed(unmatched)
-            for record in unmatched:
-                finding = record.finding
-                record.identity = identity(finding, record.repo, finding.tool, finding.pr)
+            self._derive_names(unmatched)
+            if not self._context.scopes.is_empty:
+                unmatched = self._update_replayed(unmatched)
             if may_wait and self._context.match is not Match.NONE:
                 unmatched = self._hold_lookalikes(unmatched)
             self._adder.add(unmatched)
@@ -139,30 +142,54 @@ class SourceImport:
             return []
         return [(record.repo, finding.tool, source_id) for source_id in record.ids()]
 
-    def _update_replayed(self, records: list[Record]) -> list[Record]:
-        """Give records their keys. One that is taken shows this very record to be stored."""
-        context = self._context
-        digest, trusts_ids = context.source.digest, context.trusts_ids
+    def _derive_names(self, records: list[Record]) -> None:
+        digest, trusts_ids = self._context.source.digest, self._context.trusts_ids
         for record in records:
+            finding = record.finding
+            record.identity = identity(finding, record.repo, finding.tool, finding.pr)
             if not record.key:
                 origin = (digest, record.ordinal)
-                record.key = derive_key(record.finding, origin)
+                record.key = derive_key(finding, origin)
                 if not trusts_ids:
                     record.key = salted_key(record.key, origin)
-        if context.scopes.is_empty:
-            return records
-        keys = (record.key for record in records if not self._names(record))
-        rows = rows_by_key(context.ledger.db, keys)
-        update(context, [(r, rows[r.key], By.CONTENT) for r in records if r.key in rows])
-        return [record for record in records if record.key not in rows]
+
+    def _update_replayed(self, records: list[Record]) -> list[Record]:
+        """A record of a file that was read before is the finding that it was then."""
+        context = self._context
+        nameless = [record for record in records if not self._names(record)]
+        rows = self._as_before(nameless) if context.trusts_ids else {}
+        nameless = [record for record in nameless if record.ordinal not in rows]
+        by_key = rows_by_key(context.ledger.db, (record.key for record in nameless))
+        rows |= {r.ordinal: by_key[r.key] for r in nameless if r.key in by_key}
+        update(context, [self._by_what(r, rows[r.ordinal]) for r in records if r.ordinal in rows])
+        return [record for record in records if record.ordinal not in rows]
+
+    def _as_before(self, records: list[Record]) -> dict[int, Row]:
+        before = self._context.taken_for_before
+        records = [record for record in records if record.ordinal < len(before)]
+        rows = rows_by_id(self._context.ledger.db, (before[r.ordinal] for r in records))
+        return {
+            record.ordinal: row
+            for record in records
+            if (row := rows.get(before[record.ordinal]))
+            # Options such as --repo may have made it another finding this time.
+            and row.identity in self._by_content.lookalikes.identities(record)
+        }
+
+    def _by_what(self, record: Record, row: Row) -> Matched:
+        """A scan's results carry its time, which shows whether a later scan has been stored."""
+        finding = record.finding
+        if finding.scanner and finding.created_at and not finding.id:
+            scanned_at = self._scanned_at(record.repo, finding.tool, finding.pr)
+            if scanned_at and finding.created_at < scanned_at:
+                return record, row, By.OLD_SCAN
+        return record, row, By.CONTENT
 
     def _hold_lookalikes(self, records: list[Record]) -> list[Record]:
-        rest = self._by_content.hold_lookalikes(records)
-        if len(rest) < len(records):
-            free = {record.ordinal for record in rest}
-            for record in records:
-                if record.ordinal not in free:
-                    self._waiting_names.update(self._names(record))
+        rest = self._by_content.lookalikes.hold(records)
+        for record in records:
+            if record.resembles:
+                self._waiting_names.update(self._names(record))
         return rest
 
 

@@ -42,7 +42,7 @@ class _Page:
     def apply(self, record: Record, row: Row, by: By) -> bool:
         finding = record.finding
         changed = self._judge.hear(record, row, by)
-        self._context.taken_by(record).add(row.id)
+        self._context.note_outcome(record, row.id)
         if fields := restated_fields(finding, row):
             self._ledger.confirm("findings", row.id, fields)
             return changed
