@@ -1,3 +1,18 @@
+"""The `triage` process."""
+
+import atexit
+import gc
+
 from triage.cli import main
 
-main()
+
+def launch() -> None:
+    # Imports and bulk reads make millions of objects and few cycles. At the default threshold,
+    # and again at exit, the collector would spend a fifth of a short command visiting them.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    main(prog_name="triage")
+
+
+if __name__ == "__main__":
+    launch()
