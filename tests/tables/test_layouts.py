@@ -164,6 +164,11 @@ def test_map_names_a_column_or_none(triage):
     triage("ingest", "findings", "--map", "colour=Kind", exit_code=2)
 
 
+def test_a_table_needs_no_rule_or_message(triage):
+    assert stored(triage, "id,confidence\na,0.5\n") == [{"id": "a", "confidence": 0.5}]
+    assert "no table of findings" in refusal(triage, "id,date,url\na,2026-03-04,u\n")
+
+
 def test_options_fill_only_what_is_missing(triage):
     options = ("--repo", "o/r", "--pr", "#7", "--tool", "t", "--date", "4 March 2026")
     found = stored(triage, "id,rule,pr\na,r,1\nb,r,\n", *options)

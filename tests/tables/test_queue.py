@@ -30,7 +30,11 @@ def ingest(triage, *lists):
 
 def rows_of(path=SHEET):
     if path.endswith(".xlsx"):
-        header, *rows = CalamineWorkbook.from_path(path).get_sheet_by_index(0).to_python()
+        header, *rows = (
+            CalamineWorkbook.from_path(path)
+            .get_sheet_by_index(0, load_merged_cells=False)
+            .to_python()
+        )
         return [dict(zip(header, row, strict=True)) for row in rows]
     with Path(path).open(encoding="utf-8-sig", newline="") as sheet:
         return list(csv.DictReader(sheet))

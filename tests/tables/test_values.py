@@ -150,7 +150,9 @@ def test_a_slip_of_case_makes_no_new_rule(triage):
     assert {finding["rule"] for finding in found} == {"naming"}
 
 
-TRICKY = st.sampled_from(["", "NA", "n/a", "12.0", " a", "a\r\nb", MARCH_4, "2026-13-04T00:00:00Z"])
+TRICKY = st.sampled_from(
+    ["", "NA", "n/a", "12.0", " a", "a\r\nb", "e\u0301", MARCH_4, "2026-13-04T00:00:00Z"]
+)
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,7 @@ def parse_text(text: str) -> str | None:
     text = text.strip(PADDING)
     if len(text) <= LONGEST_MISSING and text.lower() in MISSING:
         return None
-    return text.replace("\r\n", "\n")
+    return unicodedata.normalize("NFC", text).replace("\r\n", "\n")
 
 
 def parse_name(text: str) -> str | None:
@@ -54,7 +54,7 @@ def parse_name(text: str) -> str | None:
     if text.startswith('="') and text.endswith('"'):  # How exporters keep a spreadsheet off it.
         text = text[2:-1]
     if not text.isascii():
-        text = unicodedata.normalize("NFC", text).translate(LOOK_ALIKES)
+        text = text.translate(LOOK_ALIKES)
     return parse_text(text)
 
 

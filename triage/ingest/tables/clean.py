@@ -1,6 +1,7 @@
 """Checks that a whole run of cells needs no parsing, for columns whose values seldom repeat."""
 
 import re
+import unicodedata
 from collections import deque
 from collections.abc import Callable, Sequence
 from datetime import datetime
@@ -16,9 +17,11 @@ WORDS_FOR_MISSING = MISSING - {""}
 
 
 def is_clean_text(texts: Sequence[str]) -> bool:
+    joined = "\n".join(texts)
     return (
         list(map(str.strip, texts, repeat(PADDING))) == list(texts)
-        and "\r" not in "".join(texts)
+        and "\r" not in joined
+        and unicodedata.is_normalized("NFC", joined)
         and WORDS_FOR_MISSING.isdisjoint([t.lower() for t in texts if len(t) <= LONGEST_MISSING])
     )
 

@@ -59,7 +59,10 @@ LOOSE_NAMES = {
 # Beside a status of "dismissed" or "ignored", these say why.
 REASON_NAMES = "dismissed reason, dismiss reason, dismissal reason, triage reason, reason, 原因"
 
+# Any table has an id, a date or a link. One of findings has one of these fields, or else one of
+# the next under its own name.
 ANCHORS = {"rule", "message", "disposition"}
+EXACT_ANCHORS = {"tool", "pr", "path", "filetype", "difflines", "confidence", "severity"}
 UNIT = re.compile(r"\s*[(（\[][^()]*[)）\]]\s*$")
 LONGEST_NAME = 200
 
@@ -108,7 +111,10 @@ def fields_in(names: Iterable[str], options: ReadOptions) -> set[str]:
 
 def is_header(names: Sequence[str], options: ReadOptions) -> bool:
     fields = fields_in(names, options)
-    return (len(fields) > 1 and bool(fields & ANCHORS)) or fields >= {"path", "line"}
+    if len(fields) < 2:
+        return False
+    is_named_exactly = not EXACT_ANCHORS.isdisjoint(map(squeezed, names))
+    return is_named_exactly or bool(fields & ANCHORS) or fields >= {"path", "line"}
 
 
 def header_index(rows: Sequence[Sequence[str]], options: ReadOptions) -> int | None:
