@@ -7,18 +7,18 @@ Needs the `benchmarks` extra and the public data sets in ../shared/data. Takes a
 
 import argparse
 import json
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from click.testing import CliRunner
 from lightgbm import LGBMClassifier
 from sklearn.ensemble import RandomForestClassifier
 
 from triage.analysis.predictor.evaluation import rule_rates
+from triage.cli import main as cli
 from triage.stats.bootstrap import GroupBootstrap
 from triage.stats.metrics import auc
 
@@ -31,8 +31,10 @@ VERDICTS = {"false_positive": 1.0, "true_positive": 0.0}
 
 
 def triage(*args, db):
-    command = [sys.executable, "-m", "triage", *map(str, args), "--db", str(db), "--json"]
-    return json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
+    result = CliRunner().invoke(cli, [*map(str, args), "--db", str(db), "--json"])
+    if result.exit_code:
+        raise RuntimeError(result.output) from result.exception
+    return json.loads(result.stdout)
 
 
 def train_on(table, folder, options):

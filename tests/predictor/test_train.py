@@ -62,7 +62,7 @@ def test_verdicts_alone_train_to_a_model_that_admits_it_knows_nothing(triage, tr
     )
     assert not triage.json("train", "--trees", trees)["beats_baseline"]
     scored = triage.json("score", "findings.csv")[0]
-    assert scored["fp_probability"] == pytest.approx(0.5, abs=0.15)
+    assert scored["fp_probability"] == pytest.approx(0.5, abs=0.5 / trees**0.5)
     assert "chance" in scored["guessing"]
 
 
@@ -161,20 +161,22 @@ def test_features_that_stand_in_for_each_other_are_reported_together(triage, wit
 
 
 def test_selection_keeps_what_matters_and_stops_where_asked(triage, with_columns):
-    options = ("--feature", "group", "--feature", "noise", "--select-features", *QUICK)
+    noise = {f"noise{n}": np.random.default_rng(n).random(len(with_columns)) for n in range(1, 13)}
+    ingest(triage, with_columns.assign(**noise))
+    options = (*(f"--feature={name}" for name in ("group", *noise)), "--select-features", *QUICK)
     run = triage.json("train", *options, "--drop-share", 0.3, "--min-features", 4)
     assert {"rule", "group"} <= set(importances(run))
     assert len(run["features"]) >= 4
-    assert "noise" in run["dropped_features"]
+    assert len(set(noise) & set(run["dropped_features"])) >= 6
     assert not set(run["dropped_features"]) & set(importances(run))
     assert triage.json("score")
 
 
 def test_the_leaf_size_rises_to_keep_the_model_small(triage, trained, month, monkeypatch):
-    monkeypatch.setattr(growing, "FOREST_BYTES", 160_000)
+    monkeypatch.setattr(growing, "FOREST_BYTES", 240_000)
     assert triage.json("train", "--trees", 100)["min_samples_leaf"] > month[2]["min_samples_leaf"]
     with open_store(Path("triage.db")) as store:
-        assert load_model(store)[1].forest.nbytes < 160_000
+        assert load_model(store)[1].forest.nbytes < 240_000
     assert "would not fit" in triage("train", "--trees", 5000, exit_code=1).stderr
 
 

@@ -20,6 +20,7 @@ from triage.features.encoder import (
 )
 from triage.features.table import CATEGORIES, PAIR, FeatureTable
 from triage.features.text_score import FOLDS, MIN_LABELS_FOR_OWN_RATE, fit_text_score
+from triage.forest.binning import MAX_CATEGORIES
 from triage.stats.arrays import Floats, Ints, compact
 
 NUMERIC_SHARE = 0.95  # A named column is a number even with the odd "n/a".
@@ -92,14 +93,17 @@ def _learn_column(name: str, examples: Examples) -> Column:
 
 def _learn_category(name: str, column: pd.Series, examples: Examples) -> Category:
     names, codes = names_and_codes(column)
-    codes, present = compact(codes)
+    labelled, false_positives = np.bincount(codes), np.bincount(codes, examples.y).astype(int)
+    # The forest keeps no more levels than this, and the stored model should not either.
+    kept = np.sort(np.argsort(-labelled, kind="stable")[:MAX_CATEGORIES])
+    kept = kept[labelled[kept] > 0]
     return Category(
         name=name,
-        used=len(present) > 1,
+        used=len(kept) > 1,
         filled=float(column.notna().mean()),
-        levels=[names[code] or "" for code in present.tolist()],
-        labelled=np.bincount(codes).tolist(),
-        false_positives=np.bincount(codes, examples.y).astype(int).tolist(),
+        levels=[names[code] or "" for code in kept.tolist()],
+        labelled=labelled[kept].tolist(),
+        false_positives=false_positives[kept].tolist(),
     )
 
 

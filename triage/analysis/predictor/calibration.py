@@ -3,7 +3,7 @@
 import msgspec
 import numpy as np
 
-from triage.stats.arrays import Floats, Ints
+from triage.stats.arrays import Floats, Ints, totals
 
 # A vote of 0 or 1 has no log-odds, and no forest's leaves are full enough to justify it.
 SOFTENING = 0.005
@@ -22,7 +22,7 @@ class Calibration(msgspec.Struct, frozen=True):
     def fit(cls, votes: Floats, y: Floats) -> "Calibration":
         # Findings with nearly the same vote are pooled, so a step costs the same at any size.
         levels, level_of = np.unique(_log_odds(votes).round(2), return_inverse=True)
-        counts, positives = np.bincount(level_of), np.bincount(level_of, y)
+        counts, positives = np.bincount(level_of), totals(level_of, y, len(levels))
         slope, intercept = _regress(levels, counts, positives, PRIOR_PRECISION, 1.0)
         if slope < LEAST_SLOPE:
             pinned = PRIOR_PRECISION * [1e12, 1]

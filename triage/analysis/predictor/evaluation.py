@@ -44,7 +44,7 @@ def cross_fitted_rule_rates(rules: Ints, y: Floats, folds: Ints) -> Floats:
         own = folds == fold
         rates = rule_rates(rules[~own], y[~own], rules.max() + 1)
         baseline[own] += rates[rules[own]] - y[~own].mean()
-    return np.clip(baseline, 0, 1).round(9)  # Rounding error must not break ties.
+    return np.asarray(baseline.clip(0, 1).round(9))  # Rounding error must not break ties.
 
 
 def evaluate(predictions: Predictions, settings: TrainSettings) -> Evaluation:

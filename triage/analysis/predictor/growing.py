@@ -87,7 +87,8 @@ def _has_settled(ensemble: Ensemble) -> bool:
 
 
 def _smallest_leaf_that_fits(data: TrainingSet, trees: int) -> int:
-    room = FOREST_BYTES / trees - data.binning.n_levels.sum()  # Each tree orders every category.
+    levels = data.binning.floors
+    room = (FOREST_BYTES - levels.nbytes) / trees - len(levels)  # Each tree orders every level.
     if room < 4 * BYTES_PER_LEAF:
         raise TriageError(
             f"{trees:,} trees over this many categories would not fit in a stored model of 100 MB. "
