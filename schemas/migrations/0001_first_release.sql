@@ -199,6 +199,7 @@ CREATE TABLE scores (
     reasons TEXT, -- a JSON list
     guessing TEXT
 );
+CREATE INDEX scores_by_probability ON scores (fp_probability);
 
 CREATE TABLE reports (
     -- Summaries of earlier reports, to say what has changed since.

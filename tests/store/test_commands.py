@@ -94,3 +94,10 @@ def test_export_never_overwrites_the_database(triage):
     triage("export", "-o", "triage.db", exit_code=2)
     triage("export", "-o", "out.csv")
     assert Path("out.csv").read_bytes() == triage("export", "--csv").stdout_bytes
+
+
+def test_keys_do_not_depend_on_how_a_file_was_saved(triage):
+    for name, end in (("unix", "\n"), ("windows", "\r\n")):
+        Path(name).write_bytes(end.join(["rule,verdict", "style,fp", "style,fp"]).encode())
+        triage("ingest", name, "--db", f"{name}.db")
+    assert stored(triage, "key", db="unix.db") == stored(triage, "key", db="windows.db")

@@ -93,3 +93,8 @@ def test_alignment_follows_simulated_edits(twins):
         possible += len(kept)
     assert right >= 0.95 * possible
     assert wrong <= 0.01 * possible
+
+
+def test_half_of_very_many_twins_may_go_while_the_rest_stay_put():
+    before = sorted(random.Random(0).sample(range(1, 9000), 400))
+    assert align(before, before[::2]) == [(2 * i, i) for i in range(200)]

@@ -1,8 +1,9 @@
 """Telling the user what an import did."""
 
-from triage.cli.terminal import print_json, print_table, printable, say
+from triage.cli.terminal import print_json, print_table, say
 from triage.progress import warn
 from triage.store.results import BatchSummary, Conflict, SourceSummary
+from triage.text import printable
 
 SHOWN_CONFLICTS = 20
 

@@ -24,16 +24,18 @@ def align(before: Sequence[int], after: Sequence[int]) -> list[Pair]:
     """The certain pairs. Both lists are sorted."""
     if not before or not after:
         return []
+    if _gaps(before) == _gaps(after):
+        return [(i, i) for i in range(len(before))]
     width = abs(len(after) - len(before)) + 2 * SLACK + 1
     if min(len(before), len(after)) * width**2 <= WORK_LIMIT:
         return _Alignments(before, after).certain_pairs()
-    return _pair_by_spacing(before, after)
+    return _pair_unmoved(before, after) or _pair_by_spacing(before, after)
 
 
 class _Alignments:
     def __init__(self, before: Sequence[int], after: Sequence[int]) -> None:
         self.before, self.after = before, after
-        gaps = Counter(second - first for first, second in pairwise(before))
+        gaps = Counter(_gaps(before))
         # Where twins sit in repeated blocks, a whole block is as easily removed as one line.
         self.block_sizes = {gap for gap, count in gaps.items() if count > 1}
         growth = len(after) - len(before)
@@ -90,11 +92,23 @@ class _Alignments:
         return 0 if pair == self.start else self.after[pair[1]] - self.before[pair[0]]
 
 
+def _gaps(lines: Sequence[int]) -> tuple[int, ...]:
+    return tuple(second - first for first, second in pairwise(lines))
+
+
+def _pair_unmoved(before: Sequence[int], after: Sequence[int]) -> list[Pair]:
+    """For very many twins, sparse and unevenly spaced: all of one side's lines are no accident."""
+    fewer, more = sorted((set(before), set(after)), key=len)
+    is_uneven = len(set(_gaps(sorted(fewer)))) > SLACK + 1
+    if not (fewer <= more and is_uneven and 2 * len(more) < max(more) - min(more)):
+        return []
+    places = [{line: place for place, line in enumerate(lines)} for lines in (before, after)]
+    return [(places[0][line], places[1][line]) for line in sorted(fewer)]
+
+
 def _pair_by_spacing(before: Sequence[int], after: Sequence[int]) -> list[Pair]:
     """For very many twins: pair runs whose gaps occur just once, and extend them."""
-    gaps = [tuple(b - a for a, b in pairwise(lines)) for lines in (before, after)]
-    if gaps[0] == gaps[1]:
-        return [(i, i) for i in range(len(before))]
+    gaps = _gaps(before), _gaps(after)
     earlier, later = map(_unique_runs, gaps)
     pairs: list[Pair] = [(-1, -1)]
     for run, i in earlier.items():

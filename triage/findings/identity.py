@@ -4,7 +4,9 @@ Stored findings carry these hashes, so changing one needs a migration that recom
 """
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
+from operator import attrgetter
 
 import msgspec
 from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
@@ -65,6 +67,15 @@ def derive_key(finding: Finding, origin: object) -> str:
         if not finding.id or is_featureless(finding):
             detail = (detail, origin)
     return salted_key(finding.repo, finding.tool, finding.id, detail)
+
+
+def digest_of(findings: Iterable[Finding]) -> int:
+    """Of what the records say, and so the same however their file was saved."""
+    said = attrgetter(
+        *("pr", "rule", "path", "line", "message", "created_at"),
+        *("file_type", "diff_lines", "confidence", "disposition"),
+    )
+    return xxh3_64_intdigest(_pack(list(map(said, findings))))
 
 
 def salted_key(*parts: object) -> str:

@@ -21,7 +21,7 @@ ROWS_PER_INSERT = 64
 LIST = "(SELECT value FROM json_each(?))"
 
 # Without these, sqlite3 searches for an adapter each time it binds a None or a bool.
-sqlite3.register_adapter(type(None), {}.get)
+sqlite3.register_adapter(type(None), lambda _: None)
 sqlite3.register_adapter(bool, int)
 
 
@@ -47,6 +47,7 @@ class Database:
     def __init__(self, path: Path, uri: str) -> None:
         self.path = path
         self.connection = _connect(uri)
+        self._is_reading = False
 
     def close(self) -> None:
         self.connection.close()
@@ -98,15 +99,19 @@ class Database:
             return
         with self._translating():
             self.execute("BEGIN")
+            self._is_reading = True
             try:
                 self._wait_for("SELECT count(*) FROM sqlite_master", LOCK_WAIT_SECONDS)
                 yield
             finally:
+                self._is_reading = False
                 self.connection.rollback()
 
     @contextmanager
     def writing(self, wait_seconds: float | None = None) -> Iterator[None]:
         """Store everything or nothing. A nested block is a part that can fail by itself."""
+        if self._is_reading:
+            raise RuntimeError("a write inside `reading` would be rolled back")
         wait = LOCK_WAIT_SECONDS if wait_seconds is None else wait_seconds
         with self._translating():
             if self.connection.in_transaction:
@@ -170,6 +175,8 @@ def _code(error: sqlite3.Error) -> int:
 
 
 def explain(error: sqlite3.Error, path: Path) -> TriageError:
+    if getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_READONLY_DBMOVED:
+        return CannotWrite(f"{path} was moved or removed while in use. Try again.")
     match _code(error):
         case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_LOCKED:
             return CannotWrite(

@@ -46,7 +46,7 @@ def load_frame(
 
 def _unpack_extra(block: Block, names: Sequence[str]) -> None:
     packed = block.pop("extra")
-    objects = [msgspec.json.decode(text) if text else {} for text in packed.values]
+    objects = [msgspec.json.decode(text or "{}") for text in packed.values]
     for name in names:
         block[name] = Column([cells.get(name) for cells in objects], packed.code_type, packed.codes)
 

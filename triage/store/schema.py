@@ -1,6 +1,5 @@
 """Telling our databases from others, and bringing them up to this release's schema."""
 
-from functools import partial
 from pathlib import Path
 
 from triage.errors import TriageError
@@ -36,12 +35,14 @@ def migrate(db: Database) -> None:
     # sqlite-utils imports pandas, so only the rare command that changes the schema pays for it.
     import sqlite_utils
 
-    def run_script(path: Path, database: sqlite_utils.Database) -> None:
-        database.executescript(path.read_text(encoding="utf-8"))
-
     migrations = sqlite_utils.Migrations("triage")
     for path in migration_files():
-        migrations(name=path.stem)(partial(run_script, path))
+        script = path.read_text(encoding="utf-8")
+
+        @migrations(name=path.stem)
+        def run_script(database: sqlite_utils.Database, script: str = script) -> None:
+            database.executescript(script)
+
     with db.writing():
         stored_version(db)  # Another process may have got here first.
         migrations.apply(

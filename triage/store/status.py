@@ -1,6 +1,6 @@
 """The state of a store at a glance, and the command that it calls for."""
 
-from msgspec.structs import astuple
+from msgspec.structs import asdict
 
 from triage.store.results import Contents, ModelState, Status
 from triage.store.store import Store
@@ -12,9 +12,13 @@ def take_status(store: Store) -> Status:
     with store.reading():
         contents, model = store.contents(), _model_state(store)
         return Status(
-            *astuple(contents),
-            *(store.is_synthetic(), store.last_ingest_at(), model),
-            *(store.source_states.all(), store.batches(), _next_step(contents, model)),
+            **asdict(contents),
+            synthetic=store.is_synthetic(),
+            last_ingest_at=store.last_ingest_at(),
+            model=model,
+            sources=store.source_states.all(),
+            batches=store.batches(),
+            next_step=_next_step(contents, model),
         )
 
 

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 import click
 
 from triage.cli.options import json_option, project_options
-from triage.cli.terminal import print_json, print_table, printable, say
+from triage.cli.terminal import print_json, print_table, say
+from triage.text import printable
 
 if TYPE_CHECKING:
     from triage.job.project import Project

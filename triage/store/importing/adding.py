@@ -37,8 +37,8 @@ VERDICT_COLUMNS = {
 
 Columns = dict[str, list[Any]]
 
-ADOPTED_NOTE = "{} new findings name no repository, and were put in the only one stored."
-BARE_NOTE = "{} rows have an id that no stored finding has, and no rule, path or message."
+ADOPTED_NOTE = "New findings that name no repository, and so go in the only one stored: {}."
+BARE_NOTE = "Rows added with an id that no stored finding has, and no rule, path or message: {}."
 
 
 class Adder:

@@ -110,7 +110,7 @@ def _import_source(
     if ledger.changes_of("repo", "tool", "scanner") > named:
         rebuild_scopes(db)
     if seen_before and not source.live and context.is_table:
-        note = f"{{}} findings were added from a file that batch {seen_before} has also read."
+        note = f"Findings added from a file that batch {seen_before} has also read: {{}}."
         ledger.notes[note] += ledger.next_id["findings"] - context.first_id
 
     readings = [VerdictReading(*reading, n) for reading, n in source.verdict_readings.most_common()]

@@ -15,10 +15,10 @@ from triage.store.rows import Row, encode_extra, further_values
 Outcome = tuple[Record, Row | None]
 
 DOUBT_NOTE = (
-    "{} stored findings have twins (same rule, file and message) that could not be told apart "
-    "after an edit. They keep their verdicts; the twins were added without one."
+    "Verdicts not carried over, since twins (same rule, file and message) could not be told "
+    "apart after an edit: {}. They stay with the earlier findings."
 )
-MOVE_NOTE = "{} findings were matched across checkouts in different folders; --root names one."
+MOVE_NOTE = "Findings matched to those of a checkout in another folder (see --root): {}."
 EDITED_SHARE = 0.1  # More changed verdicts than this are no longer a few corrections.
 
 
@@ -88,14 +88,15 @@ class ContentMatcher:
             twins[finding.path, finding.pr, self._id_kinds(record.ids())].append(record)
         for (path, _, kinds), given in twins.items():
             moved = {move.apply(path) for move in moves if path} - {None, path}
-            taken = self._context.taken_by(given[0])
+            first, taken = given[0].finding, self._context.taken_by(given[0])
+            fingerprints = {record.finding.fingerprint for record in given}
             candidates = [
                 row
                 for place in (path, *sorted(moved, key=str))
                 for row in rows_at.get(place, ())
                 if row.id not in taken
-                and _may_be(given[0].finding, row)
-                and not (kinds and self._has_id_like(row, kinds, given))
+                and _may_be(first, row)
+                and not (kinds and self._has_id_like(row, kinds, first, fingerprints))
             ]
             for record, match in zip(given, self._pair(given, candidates), strict=True):
                 if match:
@@ -106,14 +107,14 @@ class ContentMatcher:
     def _id_kinds(self, ids: Sequence[str]) -> frozenset[str]:
         return frozenset(map(id_kind, ids) if self._context.trusts_ids else ())
 
-    def _has_id_like(self, row: Row, kinds: frozenset[str], given: list[Record]) -> bool:
+    def _has_id_like(
+        self, row: Row, kinds: frozenset[str], first: Finding, fingerprints: set[str | None]
+    ) -> bool:
         """Another id of the same kind shows it to be another finding."""
-        ids = [*filter(None, [row.source_id]), *self._other_ids.get(row.id, ())]
         # SonarQube and Semgrep give one finding a new id in each branch and PR.
-        finding = given[0].finding
-        is_renamed = finding.scanner and finding.pr != row.pr and row.fingerprint
-        if is_renamed and any(r.finding.fingerprint == row.fingerprint for r in given):
+        if first.scanner and first.pr != row.pr and (row.fingerprint or "") in fingerprints:
             return False
+        ids = [*filter(None, [row.source_id]), *self._other_ids.get(row.id, ())]
         return not kinds.isdisjoint(self._id_kinds(ids))
 
     def _pair(self, given: list[Record], rows: list[Row]) -> list[Row | None]:

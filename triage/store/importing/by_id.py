@@ -118,7 +118,8 @@ class IdMatcher:
             f"{' and '.join(differing)} ({str(getattr(row, field))[:60]!r}, not "
             f"{str(getattr(finding, field))[:60]!r})."
         )
-        if is_repeat or (len(differing) > 1 and 2 * len(differing) >= compared):
+        # Half of the fields is enough to doubt a row number; any other id takes more.
+        if is_repeat or (len(differing) > 1 and 2 * len(differing) + is_numbered > compared):
             raise TriageError(f"{change} {REMEDY}")
         self._numbered_and_changed += is_numbered
         self._first_change = self._first_change or change

@@ -8,7 +8,7 @@ from triage.store.importing.context import Context
 from triage.store.importing.ledger import Ledger
 from triage.store.packing import pack_ids, unpack_ids
 
-OLD_SCAN_NOTE = "{} scans are older than one already stored, which still decides what is open."
+OLD_SCAN_NOTE = "Scans older than a stored one, which still decides what is open: {}."
 SAME_SERIES = "tool IS ? AND repo IS ? AND pr IS ? AND category IS ?"
 
 
@@ -31,6 +31,7 @@ class Scans:
         self._ledger = ledger
         self._db = ledger.db
         self._listings: defaultdict[Series, list[Listing]] = defaultdict(list)
+        self._adopted: set[Series] = set()  # Of scans that named no repository.
         self._dates: list[tuple[str, int]] = []
         self.has_news = False
 
@@ -43,6 +44,8 @@ class Scans:
             if repo is None and not findings:
                 scopes.refuse_if_several(context.source.name)
             series = Series(tool, repo, scan.pr, scan.category)
+            if repo and not scan.repo:
+                self._adopted.add(series)
             self._listings[series].append(Listing(scan.scanned_at, findings))
 
     def apply(self) -> None:
@@ -102,9 +105,10 @@ class Scans:
             return set()
         sql = (
             "SELECT id FROM findings WHERE id < ? AND scanner AND source_id IS NULL "
-            "AND tool IS ? AND repo IS ? AND (pr IS NULL OR on_branch)"
+            "AND tool IS ? AND (repo IS ? OR (? AND repo IS NULL)) AND (pr IS NULL OR on_branch)"
         )
-        return set(self._db.values(sql, self._ledger.first_id["findings"], *series[:2]))
+        scope = (series.tool, series.repo, series in self._adopted)
+        return set(self._db.values(sql, self._ledger.first_id["findings"], *scope))
 
     def _reopen(self, series: Series, listed: set[int]) -> None:
         # A PR from an old commit still has what was fixed on the branch.

@@ -6,7 +6,14 @@ from itertools import islice
 from typing import TypeVar
 
 from triage.findings import Finding
-from triage.findings.identity import KEY, derive_key, identity, is_featureless, salted_key
+from triage.findings.identity import (
+    KEY,
+    derive_key,
+    digest_of,
+    identity,
+    is_featureless,
+    salted_key,
+)
 from triage.findings.paths import is_absolute
 from triage.progress import step
 from triage.store.blocks import BLOCK_ROWS, room_in_block
@@ -24,7 +31,7 @@ T = TypeVar("T")
 
 ANNOUNCE_EVERY = 250_000
 
-REPEAT_NOTE = "{} records repeat the id or key of an earlier record in the same file."
+REPEAT_NOTE = "Rows that repeat the id or key of an earlier row in their file: {}."
 
 
 class SourceImport:
@@ -35,6 +42,7 @@ class SourceImport:
         self._by_content = ContentMatcher(context)
         self._adder = Adder(context)
         self._scanned_at = cache(partial(last_scanned_at, context.ledger.db))
+        self._digest = 0  # Of the first page; it keeps like rows of other files from sharing a key.
         self._waiting_names: set[object] = set()
         self._after_waiting: list[Record] = []
 
@@ -42,7 +50,9 @@ class SourceImport:
         """Import the source, and say how many records it had."""
         count = 0
         for page in self._pages(self._context.source.findings):
-            self._place([self._record(finding, count + i) for i, finding in enumerate(page)])
+            records = [self._record(finding, count + i) for i, finding in enumerate(page)]
+            self._digest = self._digest or digest_of(page)
+            self._place(records)
             count += len(page)
             if count % ANNOUNCE_EVERY < len(page):
                 step(f"Read {count:,} records of {self._context.source.name}")
@@ -143,7 +153,7 @@ class SourceImport:
         return [(record.repo, finding.tool, source_id) for source_id in record.ids()]
 
     def _derive_names(self, records: list[Record]) -> None:
-        digest, trusts_ids = self._context.source.digest, self._context.trusts_ids
+        digest, trusts_ids = self._digest, self._context.trusts_ids
         for record in records:
             finding = record.finding
             record.identity = identity(finding, record.repo, finding.tool, finding.pr)
@@ -158,7 +168,13 @@ class SourceImport:
         context = self._context
         nameless = [record for record in records if not self._names(record)]
         rows = self._as_before(nameless) if context.trusts_ids else {}
-        nameless = [record for record in nameless if record.ordinal not in rows]
+        # These cannot be matched by content, but their keys come out as they did then.
+        nameless = [
+            record
+            for record in nameless
+            if record.ordinal not in rows
+            and (context.match is Match.NONE or is_featureless(record.finding))
+        ]
         by_key = rows_by_key(context.ledger.db, (record.key for record in nameless))
         rows |= {r.ordinal: by_key[r.key] for r in nameless if r.key in by_key}
         update(context, [self._by_what(r, rows[r.ordinal]) for r in records if r.ordinal in rows])

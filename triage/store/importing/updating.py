@@ -12,7 +12,7 @@ Matched = tuple[Record, Row, By]
 
 # Changing only these leaves a finding's hashes as they are.
 UNHASHED = {"snippet", "fingerprint", "updated_at", "closed", "sampled", "queued", "extra"}
-NAMED_NOTE = "{} stored findings had no repository or tool, and took the one that this input names."
+NAMED_NOTE = "Stored findings that lacked a repository or tool, and took this input's: {}."
 
 
 def update(context: Context, matches: list[Matched]) -> None:
