@@ -43,8 +43,8 @@ class Listing {
   makeSortable(cell) {
     const button = Object.assign(document.createElement("button"), { type: "button" });
     const title = cell.querySelector(".title");
-    title.replaceWith(button);
-    button.append(title);
+    button.append(title.cloneNode(true));
+    title.before(button); // The title stays for paper, where a repeated header drops its buttons.
     button.addEventListener("click", () => this.sort(cell));
   }
 

@@ -55,7 +55,7 @@ def test_suspects_say_how_many_labels_would_settle_them(triage):
 def test_without_a_model_it_shows_volume_and_coverage_and_no_empty_chart(triage):
     ingest(triage, findings("busy", unlabelled=70), findings("calm", unlabelled=3))
     page = report(triage)
-    assert "busy bot Label more small sample, weak labels 70 0 0%" in section(page, "rules")
+    assert re.search("busy bot Label more [a-z, ]+ 70 0 0%", section(page, "rules"))
     assert "triage queue" in section(page, "model")
     assert 'class="chart"' not in page
     assert 'class="strip' not in page

@@ -149,7 +149,8 @@ def _opening(outlook: Outlook, table: RuleTable, shown: list[Action]) -> tuple[s
             return (
                 "The labels are too selective to act on",
                 "The findings that people chose to label may be unlike the rest. "
-                f"{_unsettled_share(table)} `triage queue` draws a random sample to settle it.",
+                f"{_unsettled_share(table)} `triage queue` draws a random sample to settle it; "
+                "if the labels are one already, say so with `triage ingest --sampled`.",
             )
         case "act":
             return _gain(table, [action for action in shown if action.kind != "reconsider"])
@@ -202,12 +203,13 @@ def _standing(table: RuleTable) -> str:
     watch = sum(rule.advice == "watch" for rule in table.rules)
     tolerances = {percent(rule.tolerance) for rule in table.rules}
     limit = "your tolerance" + (f" of {tolerances.pop()}" if len(tolerances) == 1 else "")
-    noun = _noun(table)
+
+    def some(number: int) -> str:
+        return f"{counted(number, _noun(table))} {'is' if number == 1 else 'are'}"
+
     sentences = [
-        f"{counted(keep, noun)} can be kept, being within {limit}." if keep else "",
-        f"{counted(watch, noun)} could be on either side of {'it' if keep else limit}."
-        if watch
-        else "",
+        f"{some(keep)} clearly within {limit}." if keep else "",
+        f"{some(watch)} too close to {'it' if keep else limit} to call." if watch else "",
         _unsettled_share(table) if _unsettled(table) else "",
     ]
     return " ".join(filter(None, sentences))

@@ -80,7 +80,7 @@ def changes_since(now: ReportRecord, history: Iterable[bytes]) -> RuleChanges | 
         return None
     records = _comparable(now, history)
     earlier = next((record for record in records if record.rules != now.rules), None)
-    return earlier and _compare(earlier, now)
+    return _compare(earlier, now) if earlier else None
 
 
 def is_recorded(now: ReportRecord, history: Iterable[bytes]) -> bool:
@@ -162,7 +162,8 @@ def _movement(was: RuleRecord | None, rule: RuleRecord) -> str:
         return now
     if was.rate is None or was.advice == "label_more":
         return f"{now}; could not be judged before"
-    return f"{now}, was {percent(was.rate)}"
+    unproven = " and too close to call" if was.advice == "watch" and rule.advice in NOISY else ""
+    return f"{now}, was {percent(was.rate)}{unproven}"
 
 
 def _improved(was: RuleRecord, rule: RuleRecord) -> bool:

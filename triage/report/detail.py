@@ -63,7 +63,7 @@ def detail_view(rule: RuleStats, examples: list[Example]) -> Detail:
     telling.sort(key=lambda feature: -(feature.importance.estimate or 0))
     return Detail(
         axis=SHARE_AXIS,
-        overall=overall and _comparison("Everywhere", rule.labelled, overall, rule.expected_rate),
+        overall=_comparison("Everywhere", rule.labelled, overall, rule.expected_rate),
         places={
             title: rows
             for kind, title in PLACE_KINDS.items()
@@ -91,7 +91,7 @@ def _places(kind: str, rule: RuleStats, doubtful: bool) -> list[Comparison]:
         unsure = doubtful or place.labelled < FEW_LABELS
         rate = SHARE_AXIS.mark(place.fp_rate, "unsure" if unsure else "plain")
         name = place.place.removeprefix("repository ")  # The heading says so.
-        return rate and _comparison(name, place.labelled, rate, place.others_rate)
+        return _comparison(name, place.labelled, rate, place.others_rate)
 
     places = sorted((p for p in rule.places if p.kind == kind), key=lambda p: -p.labelled)
     if kind == "diff_size":
@@ -100,7 +100,11 @@ def _places(kind: str, rule: RuleStats, doubtful: bool) -> list[Comparison]:
     return [row for place in places[:PLACES_OF_A_KIND] + named if (row := compared(place))]
 
 
-def _comparison(place: str, labelled: int, rate: Mark, others: float | None) -> Comparison:
+def _comparison(
+    place: str, labelled: int, rate: Mark | None, others: float | None
+) -> Comparison | None:
+    if rate is None:
+        return None
     others_at = None if others is None else SHARE_AXIS.place(others)
     return Comparison(clip(place, 100), labelled, rate, others, others_at)
 

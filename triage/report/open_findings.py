@@ -27,6 +27,7 @@ class OpenFindings:
     shown: int
     first: list[OpenFinding]
     further: list[OpenFinding]
+    maybe_unscored: bool  # Findings have come in since training scored those that were open.
     doubt: str | None  # Why the order deserves little trust.
 
 
@@ -42,13 +43,14 @@ def open_view(snapshot: Snapshot, anchors: Anchors) -> OpenFindings:
         )
         for f in snapshot.open_findings
     ]
-    predictor = snapshot.run and snapshot.run.predictor
+    run = snapshot.run
     return OpenFindings(
         total=snapshot.rules.overview.open,
         shown=len(rows),
         first=rows[:FIRST_FINDINGS],
         further=rows[FIRST_FINDINGS:],
-        doubt=predictor.headline if predictor and not predictor.beats_baseline else None,
+        maybe_unscored=run is not None and (snapshot.last_ingest_at or "") > run.trained_at,
+        doubt=run.predictor.headline if run and not run.predictor.beats_baseline else None,
     )
 
 

@@ -10,7 +10,7 @@ from triage.analysis.wording import counted, day_in_words, percent
 from triage.findings import Window
 from triage.report.charts import Chart, trend_chart
 from triage.report.marks import SHARE_AXIS, Axis, Block, Mark, blocks
-from triage.report.rules import rate_tone
+from triage.report.rows import rate_tone
 from triage.report.text import Anchors, Name, clip, name_of, span
 
 CHANGES_OF_A_KIND = 8
@@ -117,7 +117,8 @@ def changes_view(changes: RuleChanges | None, anchors: Anchors) -> Changes | Non
         earlier = f"the report for {_days(changes.window.since, changes.window.until)}"
     if changes.since and not changes.window.until:
         earlier += f", whose last import was on {day_in_words(changes.since)}"
-    empty = [entry.title.lower() for entry in lists if not entry.total]
+    happenings = ("become noisy", "improved", "appeared", "gone quiet")
+    empty = [words for words, entry in zip(happenings, lists, strict=True) if not entry.total]
     unchanged = " or ".join(filter(None, [", ".join(empty[:-1]), *empty[-1:]]))
     return Changes(earlier, [entry for entry in lists if entry.total], unchanged)
 

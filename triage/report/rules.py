@@ -1,27 +1,18 @@
-"""The tables of rules, rule types and tools, on shared axes."""
+"""The tables of rules, rule types and tools: who gets a row, and how much detail."""
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from triage.analysis.actions import NOISY, has_flag
-from triage.analysis.rules.results import RuleStats, RuleTable
+from triage.analysis.rules.results import RuleTable
 from triage.analysis.snapshot import Example, Snapshot, by_prominence
 from triage.findings import UNCATEGORISED
 from triage.report import text
-from triage.report.detail import Detail, detail_view
-from triage.report.marks import SHARE_AXIS, Axis, Mark, extent, fitted
-from triage.report.text import Anchors, Name
-from triage.stats.interval import Interval
+from triage.report.detail import detail_view
+from triage.report.rows import ADVICE, Axes, Row, flag_name, row_view, shared_axes
+from triage.report.text import Anchors
 
 FIRST_ROWS = 60  # Shown before "show more", where there is a script to do that.
-ADVICE = {
-    "fix_or_disable": "Fix or disable",
-    "restrict": "Restrict",
-    "watch": "Watch",
-    "label_more": "Label more",
-    "keep": "Keep",
-}
 PREFIXES = {"tool_rule": "rule", "rule": "type", "tool": "tool"}
 
 
@@ -33,37 +24,6 @@ class Room:
     explained: int  # With drawn intervals, and advice and flags in sentences.
     listed: int  # With their numbers.
     pooled: int  # Rows in each of the tables of rule types and of tools.
-
-
-@dataclass(frozen=True)
-class Axes:
-    """None for a column in which no rule has a number."""
-
-    rate: Axis | None
-    excess: Axis | None
-    importance: Axis | None
-
-
-@dataclass(frozen=True)
-class Row:
-    stats: RuleStats
-    name: Name
-    tool: str
-    advice: str
-    flags: list[str]
-    notes: list[str]  # The flags, and anything else worth a word under the advice.
-    doubt: int  # Sorting by an estimate keeps rows with more doubt below those with less.
-    later: bool
-    coverage: float
-    volume: float  # This and `labelled` are bar lengths.
-    labelled: float
-    rate: Mark | None
-    addressed: Mark | None
-    excess: Mark | None
-    importance: Mark | None
-    sort_values: str
-    explained: bool
-    detail: Detail | None
 
 
 @dataclass(frozen=True)
@@ -108,7 +68,7 @@ def anchors_of(table: RuleTable, room: Room) -> Anchors:
 
 def rule_sections(snapshot: Snapshot, room: Room) -> RuleSections:
     rules, types, tools = snapshot.rules, snapshot.rule_types, snapshot.tools
-    axes = _axes([*rules.rules, *types.rules, *tools.rules])
+    axes = shared_axes([*rules.rules, *types.rules, *tools.rules])
     pooled = Room(room.detailed // 6, room.pooled, room.pooled, room.pooled)
     named = Counter(r.rule for r in rules.rules if r.rule != UNCATEGORISED)
     tools_are_rules = 1 < len(tools.rules) == len(rules.rules)
@@ -127,45 +87,11 @@ def rule_sections(snapshot: Snapshot, room: Room) -> RuleSections:
         ),
         tools_are_rules=tools_are_rules,
         tool_choices=[Choice(tool, tool) for tool in tool_names],
-        flag_choices=[Choice(kind, _flag_name(kind).capitalize()) for kind in flags],
+        flag_choices=[Choice(kind, flag_name(kind).capitalize()) for kind in flags],
         advice_choices=[Choice(kind, label) for kind, label in ADVICE.items() if kind in advice],
         tolerance=snapshot.settings.tolerance,
         tolerance_varies=any(r.tolerance != snapshot.settings.tolerance for r in listed),
         has_bands=any(row.rate and row.rate.band for row in main.rows),
-    )
-
-
-def rate_tone(rule: RuleStats) -> str:
-    if rule.advice in NOISY:
-        return "noise"
-    return {"keep": "real", "watch": "plain", "label_more": "unsure"}[rule.advice]
-
-
-def _axes(rules: list[RuleStats]) -> Axes:
-    """Fitted to the rules with enough labels, which a few wild intervals would squash."""
-
-    def reach(measure: str) -> list[float]:
-        solid = extent(getattr(r, measure) for r in rules if not has_flag(r, "small_sample"))
-        return solid or extent(getattr(r, measure) for r in rules)
-
-    excess, importance = reach("excess"), reach("importance")
-    rated = any(r.fp_rate.estimate is not None or r.addressed_share for r in rules)
-    return Axes(
-        rate=SHARE_AXIS if rated else None,
-        excess=(
-            fitted(
-                [-0.22, 0.22, *(1.1 * v for v in excess)],
-                text.points,
-                least=0.4,
-                steps=3,
-                label=text.points,
-            )
-            if excess
-            else None
-        ),
-        importance=(
-            fitted([0, *importance], text.decimal, least=0.05, steps=2) if importance else None
-        ),
     )
 
 
@@ -180,7 +106,7 @@ def _table(
         rule = table.rules[index]
         detailed = prominence[index] < room.detailed
         rows.append(
-            _row(
+            row_view(
                 rule,
                 text.name_of(rule.tool, rule.rule, anchors),
                 axes,
@@ -202,72 +128,3 @@ def _table(
         detailed=min(room.detailed, len(rows)),
         explained=min(room.explained, len(rows)),
     )
-
-
-def _row(
-    rule: RuleStats,
-    name: Name,
-    axes: Axes,
-    busiest: int,
-    *,
-    later: bool,
-    explained: bool,
-    detail: Detail | None,
-) -> Row:
-    doubt = 2 if has_flag(rule, "small_sample") else int(rule.advice == "label_more")
-
-    def tone(noise: bool, real: bool) -> str:
-        return "unsure" if doubt else "noise" if noise else "real" if real else "plain"
-
-    def mark(axis: Axis | None, interval: Interval, tone: str, reference: float) -> Mark | None:
-        return axis and axis.mark(interval, tone, reference)
-
-    matters = (rule.importance.low or 0) > 0
-    importance_tone = tone(
-        matters and rule.direction == "noisier", matters and rule.direction == "more_reliable"
-    )
-    flags = list[str](dict.fromkeys(flag.kind for flag in rule.flags))
-    estimates = (rule.fp_rate.estimate, rule.excess.estimate, rule.importance.estimate)
-    return Row(
-        stats=rule,
-        name=name,
-        tool=text.clip(rule.tool or "", text.MAX_NAME),
-        advice=ADVICE[rule.advice],
-        flags=flags,
-        notes=[*map(_flag_name, flags), *["mostly dismissed"] * rule.mostly_wont_fix],
-        doubt=doubt,
-        later=later,
-        coverage=rule.labelled / rule.findings,
-        volume=round(100 * rule.findings / busiest, 1),
-        labelled=round(100 * rule.labelled / busiest, 1),
-        rate=_with_judged_range(
-            mark(axes.rate, rule.fp_rate, rate_tone(rule), rule.tolerance), rule
-        ),
-        addressed=rule.addressed_share and SHARE_AXIS.mark(rule.addressed_share),
-        excess=mark(axes.excess, rule.excess, tone(rule.worse_than_context, False), 0),
-        importance=mark(axes.importance, rule.importance, importance_tone, 0),
-        sort_values=",".join(
-            [str(rule.findings), str(rule.labelled)]
-            + ["" if value is None else f"{value:.4g}" for value in estimates]
-        ),
-        explained=explained,
-        detail=detail,
-    )
-
-
-def _with_judged_range(rate: Mark | None, rule: RuleStats) -> Mark | None:
-    """Advice allows for findings without a verdict. Show their reach where it tells."""
-
-    def sides(interval: Interval) -> tuple[bool, bool]:
-        return (interval.low or 0) > rule.tolerance, (interval.high or 0) < rule.tolerance
-
-    judged = rule.judged_rate
-    agrees = judged.estimate == rule.fp_rate.estimate and sides(judged) == sides(rule.fp_rate)
-    if rate is None or agrees or judged.low is None or judged.high is None:
-        return rate
-    start = SHARE_AXIS.place(judged.low)
-    return replace(rate, band=(start, round(SHARE_AXIS.place(judged.high) - start, 1)))
-
-
-def _flag_name(kind: str) -> str:
-    return kind.replace("_", " ")

@@ -1,0 +1,153 @@
+"""One row of a table of rules, and the axes that all rows share."""
+
+from dataclasses import dataclass, replace
+
+from triage.analysis.actions import NOISY, has_flag
+from triage.analysis.rules.results import RuleStats
+from triage.report import text
+from triage.report.detail import Detail
+from triage.report.marks import SHARE_AXIS, Axis, Mark, extent, fitted
+from triage.report.text import Name
+from triage.stats.interval import Interval
+
+ADVICE = {
+    "fix_or_disable": "Fix or disable",
+    "restrict": "Restrict",
+    "watch": "Watch",
+    "label_more": "Label more",
+    "keep": "Keep",
+}
+
+
+@dataclass(frozen=True)
+class Axes:
+    """None for a column in which no rule has a number."""
+
+    rate: Axis | None
+    excess: Axis | None
+    importance: Axis | None
+
+
+@dataclass(frozen=True)
+class Row:
+    stats: RuleStats
+    name: Name
+    tool: str
+    advice: str
+    flags: list[str]
+    notes: list[str]  # The flags, and anything else worth a word under the advice.
+    doubt: int  # Sorting by an estimate keeps rows with more doubt below those with less.
+    later: bool
+    coverage: float
+    volume: float  # This and `labelled` are bar lengths.
+    labelled: float
+    rate: Mark | None
+    addressed: Mark | None
+    excess: Mark | None
+    importance: Mark | None
+    sort_values: str
+    explained: bool
+    detail: Detail | None
+
+
+def rate_tone(rule: RuleStats) -> str:
+    if rule.advice in NOISY:
+        return "noise"
+    return {"keep": "real", "watch": "plain", "label_more": "unsure"}[rule.advice]
+
+
+def shared_axes(rules: list[RuleStats]) -> Axes:
+    """Fitted to the rules with enough labels, which a few wild intervals would squash."""
+
+    def reach(measure: str) -> list[float]:
+        solid = extent(getattr(r, measure) for r in rules if not has_flag(r, "small_sample"))
+        return solid or extent(getattr(r, measure) for r in rules)
+
+    excess, importance = reach("excess"), reach("importance")
+    rated = any(r.fp_rate.estimate is not None or r.addressed_share for r in rules)
+    return Axes(
+        rate=SHARE_AXIS if rated else None,
+        excess=(
+            fitted(
+                [-0.22, 0.22, *(1.1 * v for v in excess)],
+                text.points,
+                least=0.4,
+                steps=3,
+                label=text.points,
+            )
+            if excess
+            else None
+        ),
+        importance=(
+            fitted([0, *importance], text.decimal, least=0.05, steps=2) if importance else None
+        ),
+    )
+
+
+def row_view(
+    rule: RuleStats,
+    name: Name,
+    axes: Axes,
+    busiest: int,
+    *,
+    later: bool,
+    explained: bool,
+    detail: Detail | None,
+) -> Row:
+    doubt = 2 if has_flag(rule, "small_sample") else int(rule.advice == "label_more")
+
+    def tone(noise: bool, real: bool) -> str:
+        return "unsure" if doubt else "noise" if noise else "real" if real else "plain"
+
+    def mark(axis: Axis | None, interval: Interval, tone: str, reference: float) -> Mark | None:
+        return axis.mark(interval, tone, reference) if axis else None
+
+    matters = (rule.importance.low or 0) > 0
+    importance_tone = tone(
+        matters and rule.direction == "noisier", matters and rule.direction == "more_reliable"
+    )
+    flags = list[str](dict.fromkeys(flag.kind for flag in rule.flags))
+    estimates = (rule.fp_rate.estimate, rule.excess.estimate, rule.importance.estimate)
+    return Row(
+        stats=rule,
+        name=name,
+        tool=text.clip(rule.tool or "", text.MAX_NAME),
+        advice=ADVICE[rule.advice],
+        flags=flags,
+        notes=[*map(flag_name, flags), *["mostly dismissed"] * rule.mostly_wont_fix],
+        doubt=doubt,
+        later=later,
+        coverage=rule.labelled / rule.findings,
+        volume=round(100 * rule.findings / busiest, 1),
+        labelled=round(100 * rule.labelled / busiest, 1),
+        rate=_with_judged_range(
+            mark(axes.rate, rule.fp_rate, rate_tone(rule), rule.tolerance), rule
+        ),
+        addressed=SHARE_AXIS.mark(rule.addressed_share or Interval()),
+        excess=mark(axes.excess, rule.excess, tone(rule.worse_than_context, False), 0),
+        importance=mark(axes.importance, rule.importance, importance_tone, 0),
+        sort_values=",".join(
+            [str(rule.findings), str(rule.labelled)]
+            + ["" if value is None else f"{value:.4g}" for value in estimates]
+        ),
+        explained=explained,
+        detail=detail,
+    )
+
+
+def _with_judged_range(rate: Mark | None, rule: RuleStats) -> Mark | None:
+    """Advice allows for findings without a verdict. Show their reach where it tells."""
+
+    def sides(interval: Interval) -> tuple[bool, bool]:
+        return (interval.low or 0) > rule.tolerance, (interval.high or 0) < rule.tolerance
+
+    judged = rule.judged_rate
+    agrees = judged.estimate == rule.fp_rate.estimate and sides(judged) == sides(rule.fp_rate)
+    if rate is None or agrees or judged.low is None or judged.high is None:
+        return rate
+    start = SHARE_AXIS.place(judged.low)
+    return replace(rate, band=(start, round(SHARE_AXIS.place(judged.high) - start, 1)))
+
+
+def flag_name(kind: str) -> str:
+    return kind.replace("_", " ")
