@@ -206,6 +206,10 @@ def test_axe_finds_no_serious_violation(visit, month, scheme, width):
     size = {"width": width, "height": 800}
     page = visit(month / "triage-report.html", color_scheme=scheme, viewport=size)
     page.locator(NAMES).first.click()
+    # axe judges nothing that is hidden, but is slow to pass over it.
+    page.locator("tbody:not(.open) > .detail, .more > :not(summary)").evaluate_all(
+        "hidden => hidden.forEach(part => part.remove())"
+    )
     page.evaluate(AXE.read_text(encoding="utf-8"))
     results = page.evaluate("axe.run({resultTypes: ['violations'], preload: false})")
     assert len(results["passes"]) > 20

@@ -61,6 +61,21 @@ def test_without_a_model_it_shows_volume_and_coverage_and_no_empty_chart(triage)
     assert 'class="strip' not in page
 
 
+def test_verdicts_that_can_only_say_real_give_an_addressed_share_and_no_rate(triage):
+    addressed = findings("bot", real=30, one_sided=True, verdict_basis="inferred")
+    ingest(triage, addressed, findings("bot", unlabelled=70, day="2026-03-11"))
+    page = report(triage)
+    assert "30% addressed no rate" in section(page, "rules")
+    assert 'data-test="rate"' not in page
+
+
+def test_a_price_from_a_random_sample_is_called_an_estimate(triage):
+    sample = findings("wide", false=54, real=6, sampled=True)
+    ingest(triage, sample, findings("wide", unlabelled=540, day="2026-03-11"))
+    summary = section(report(triage), "summary")
+    assert "remove about 540 false positives and lose about 60 real findings" in summary
+
+
 def test_an_empty_period_says_so(triage):
     ingest(triage, findings("old", false=3))
     page = report(triage, "--since", "2026-06-01", "--until", "2026-06-30")

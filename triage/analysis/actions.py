@@ -26,6 +26,7 @@ class Suspect(Result):
     tool: str | None
     rule: str | None
     text: str
+    labelled: int
     labels_needed: int | None
 
 
@@ -174,7 +175,7 @@ def _gain(table: RuleTable, actions: list[Action]) -> tuple[str, str]:
             f"{opening} about {counted(removed, 'false positive')} "
             f"and lose about {counted(lost, 'real finding')}"
         )
-        price = "Both figures are scaled up from a random sample of labels."
+        price = "Where many findings lack a verdict, the figures come from a random sample."
     else:
         false, real = overview.false_positives, overview.true_positives
         headline = f"{opening} {percent(removed / max(false, 1))} of false positives"
@@ -222,7 +223,11 @@ def _suspects(table: RuleTable, outlook: Outlook) -> list[Suspect]:
     rules.sort(key=lambda rule: (-(rule.suspicion or 0.0) * rule.findings, -rule.findings))
     return [
         Suspect(
-            tool=rule.tool, rule=rule.rule, text=_evidence(rule), labels_needed=rule.labels_needed
+            tool=rule.tool,
+            rule=rule.rule,
+            text=_evidence(rule),
+            labelled=rule.labelled,
+            labels_needed=rule.labels_needed,
         )
         for rule in rules
     ]

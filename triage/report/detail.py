@@ -12,6 +12,7 @@ from triage.report.marks import SHARE_AXIS, Axis, Mark
 from triage.report.text import Location, clip, location_of, with_span
 
 PLACES_OF_A_KIND = 4
+MIN_PLACE_LABELS = 3
 FEATURES = 3
 PLACE_KINDS = {
     "path_kind": "Kind of path",
@@ -93,7 +94,8 @@ def _places(kind: str, rule: RuleStats, doubtful: bool) -> list[Comparison]:
         name = place.place.removeprefix("repository ")  # The heading says so.
         return _comparison(name, place.labelled, rate, place.others_rate)
 
-    places = sorted((p for p in rule.places if p.kind == kind), key=lambda p: -p.labelled)
+    places = [p for p in rule.places if p.kind == kind and p.labelled >= MIN_PLACE_LABELS]
+    places.sort(key=lambda p: -p.labelled)
     if kind == "diff_size":
         places.sort(key=lambda p: ("over" in p.place) - ("up to" in p.place))
     named = [place for place in places[PLACES_OF_A_KIND:] if place.place == rule.restrict_place]

@@ -8,7 +8,7 @@ from triage.analysis.rules.results import Overview, RuleStats
 from triage.analysis.snapshot import RuleChanges, Snapshot
 from triage.analysis.wording import counted, day_in_words, percent
 from triage.findings import Window
-from triage.report.charts import Chart, trend_chart
+from triage.report.charts import FEW_LABELS, Chart, trend_chart
 from triage.report.marks import SHARE_AXIS, Axis, Block, Mark, blocks
 from triage.report.rows import rate_tone
 from triage.report.text import Anchors, Name, clip, name_of, span
@@ -41,11 +41,13 @@ class Opening:
     synthetic: bool
     actions: list[ActionRow]
     suspects: list[tuple[Suspect, Name]]
+    suspects_have_labels: bool
     nearest: list[tuple[Name, Mark]]  # The noisiest rules, when there is nothing to do.
     axis: Axis
     sources: str
     labelled_share: float
     rate_bounds: str
+    rate_is_firm: bool
     verdicts: list[VerdictCount]
     verdict_bar: list[Block]
     trend: Chart | None
@@ -81,11 +83,13 @@ def opening_view(snapshot: Snapshot, anchors: Anchors) -> Opening:
         synthetic=snapshot.synthetic,
         actions=_action_rows(briefing.actions, anchors),
         suspects=[(s, name_of(s.tool, s.rule, anchors)) for s in briefing.suspects],
+        suspects_have_labels=any(suspect.labelled for suspect in briefing.suspects),
         nearest=[] if briefing.actions else _nearest(snapshot.rules.rules, briefing, anchors),
         axis=SHARE_AXIS,
         sources=_sources(snapshot),
         labelled_share=overview.labelled / max(overview.findings, 1),
         rate_bounds=span(overview.fp_rate, percent),
+        rate_is_firm=overview.labelled >= FEW_LABELS and briefing.outlook != "selective",
         verdicts=verdicts,
         verdict_bar=blocks((v.tone, 100 * v.findings / overview.findings) for v in verdicts),
         trend=trend_chart(overview.trend),
