@@ -54,10 +54,9 @@ def by_triage(past, unseen, options):
 
 
 def plain_columns(table):
-    path = table.get("path", pd.Series(index=table.index, dtype="str"))
-    table = table.assign(
-        file_type=path.str.rsplit(".", n=1).str[-1], directory=path.str.split("/").str[0]
-    )
+    if "path" in table:
+        parts = table["path"].str
+        table = table.assign(file_type=parts.split(".").str[-1], directory=parts.split("/").str[0])
     columns = {name: table[name].astype("category") for name in CATEGORIES if name in table}
     columns |= {name: table[name].astype(float) for name in NUMBERS if name in table}
     return pd.DataFrame(columns).dropna(axis=1, how="all")

@@ -26,6 +26,23 @@ def stems(text):
     return {token for token in tokens(text) if token < STEM_SPACE}
 
 
+def test_tokens_are_those_of_stored_models():
+    """If this fails, models that users have stored would score nonsense: raise the format."""
+    assert tokenise(["Possibly unchecked_result 空指针"])[1].tolist() == [
+        140487,
+        932489,
+        436125,
+        829920,
+        729599,
+        85895,
+        1022624,
+        180769,
+        1000139,
+        175349,
+        662167,
+    ]
+
+
 def test_case_and_punctuation_make_no_difference():
     assert tokens("Größe: ОШИБКА, null!") == tokens("größe ошибка null")
     assert len(tokens("may be null")) == 3 + 2

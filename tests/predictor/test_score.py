@@ -113,6 +113,8 @@ def test_stored_findings_of_the_same_pull_request_count_as_agreement(triage):
 
     ingest(triage, said_by("a"))
     assert score(triage, said_by("a"))["a"]["fp_probability"] > 0.8
+    for own_copy in (said_by("a").assign(rule="renamed"), said_by("a").drop(columns="tool")):
+        assert score(triage, own_copy)["a"]["fp_probability"] > 0.8
     seconded = score(triage, said_by("b"))["b"]
     assert seconded["fp_probability"] < 0.2
     assert seconded["reasons"][0].startswith("another tool or rule made the same point")
@@ -146,6 +148,17 @@ def test_hiding_is_asked_for_and_leaves_an_audit_share(triage, trained, month):
 def test_a_guess_is_never_hidden(triage, trained):
     table = new_findings(known={}, guess={"rule": "brand-new"})
     assert list(score(triage, table, "--hide-above", 0.01, "--audit", 1e-9)) == ["guess"]
+
+
+def test_a_tool_for_which_only_dismissals_are_recorded_is_never_hidden(triage, trained):
+    verdicts = np.where(np.arange(200) % 2, "false_positive", None)
+    rows = trained[:200].assign(tool="alerts", rule="one", disposition=verdicts, verdict_basis=None)
+    ingest(triage, rows)
+    triage("train", *QUICK)
+    shown = triage.json("score", "--tool", "alerts", "--hide-above", 0.5)
+    assert len(shown) == 100
+    assert shown[-1]["fp_probability"] > 0.8
+    assert "only one kind of verdict" in shown[-1]["guessing"]
 
 
 def test_nothing_is_hidden_when_no_threshold_is_safe(triage, trained):

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from triage import __version__, progress
 from triage.analysis.dataset import LABEL_SETTINGS, fingerprint, load_dataset, prepare
 from triage.analysis.predictor.fitting import Fit, fit_predictor
+from triage.analysis.predictor.guessing import one_sided_tools
 from triage.analysis.predictor.inputs import is_open, stored_findings
 from triage.analysis.predictor.model import Model, load_model
 from triage.analysis.predictor.named_columns import further_columns, refuse_giveaways
@@ -36,7 +37,7 @@ def train(store: Store, window: Window, config: Config) -> RunSummary:
     revisions = store.revisions()  # Read first: a change meanwhile then only makes the run stale.
     prepared = _load(store, window, config)
     fit = fit_predictor(prepared, config.train)
-    run, model, effects = _analyse(fit, window, config)
+    run, model, effects = _analyse(fit, one_sided_tools(prepared), window, config)
 
     progress.step("Scoring open findings")
     scorer = Scorer(run, model, config.train.jobs)
@@ -97,7 +98,9 @@ def _check_named_exist(store: Store, prepared: pd.DataFrame, named: Sequence[str
             )
 
 
-def _analyse(fit: Fit, window: Window, config: Config) -> tuple[RunSummary, Model, Effects]:
+def _analyse(
+    fit: Fit, one_sided: list[str], window: Window, config: Config
+) -> tuple[RunSummary, Model, Effects]:
     settings, grown = config.train, fit.grown
     progress.step("Measuring importance")
     stand_ins = find_stand_ins(fit, settings.seed)
@@ -117,5 +120,7 @@ def _analyse(fit: Fit, window: Window, config: Config) -> tuple[RunSummary, Mode
     )
     progress.step("Comparing each rule with its context")
     effects = estimate_effects(fit.labelled, shuffled.for_effects(), settings)
-    model = Model(grown.encoder, grown.ensemble.forest, calibration, float(fit.examples.y.mean()))
+    model = Model(
+        grown.encoder, grown.ensemble.forest, calibration, float(fit.examples.y.mean()), one_sided
+    )
     return run, model, effects

@@ -1,6 +1,7 @@
 """When a score is little more than a guess, and why."""
 
 import numpy as np
+import pandas as pd
 
 from triage.analysis.predictor.labels import feature_label
 from triage.analysis.predictor.model import Model
@@ -10,8 +11,18 @@ from triage.features.table import NAMED, PAIR, FeatureTable
 from triage.stats.arrays import Bools, Ints
 
 FEW_LABELS = 5
+MOSTLY_LABELLED = 0.8
 ALWAYS_THERE = 0.95  # A feature that training nearly always had.
 LEANED_ON = 0.1  # Its share of all features' importance.
+
+
+def one_sided_tools(prepared: pd.DataFrame) -> list[str]:
+    """Tools whose verdicts all say the same, where that may be all that anyone records."""
+    tools = prepared["tool"].astype(object).fillna("")
+    y = prepared["y"].groupby(tools)
+    only_says_real = (prepared["one_sided"] | prepared["y"].isna()).groupby(tools).all()
+    is_selective = only_says_real | (y.count() < MOSTLY_LABELLED * y.size())
+    return sorted(y.min().index[(y.min() == y.max()) & is_selective])
 
 
 def doubts(model: Model, summary: PredictorSummary, table: FeatureTable) -> list[str | None]:
@@ -40,10 +51,14 @@ def _strangers(model: Model, table: FeatureTable) -> dict[str, Bools]:
         return np.asarray(given & (labels(name) == 0))
 
     new_tool = is_new("tool")
+    lopsided = np.isin(columns["tool"].levels, model.one_sided_tools)
     names_tool = table.plain["tool"].notna().to_numpy() & (columns["tool"].filled > 0)
     rule_labels = np.where(names_tool, labels(PAIR), labels("rule"))
     return {
         "its tool has no labelled findings": new_tool,
+        "only one kind of verdict is recorded for its tool": np.append(lopsided, False)[
+            columns["tool"].positions(table)
+        ],
         "its rule has no labelled findings": (rule_labels == 0) & ~new_tool,
         f"its rule has fewer than {FEW_LABELS} labelled findings": (rule_labels > 0)
         & (rule_labels < FEW_LABELS),

@@ -20,11 +20,12 @@ def stored_findings(
     named: Sequence[str],
     prs: Sequence[tuple[str | None, str]] | None = None,
 ) -> pd.DataFrame:
-    return _marked(store.load_findings(window, COLUMNS, named, prs=prs), named)
+    columns = COLUMNS if prs is None else (*COLUMNS, "id")  # Ids are slow to load in bulk.
+    return _marked(store.load_findings(window, columns, named, prs=prs), named)
 
 
 def given_findings(findings: Sequence[Finding], named: Sequence[str]) -> pd.DataFrame:
-    return _marked(to_frame(findings, COLUMNS, named), named)
+    return _marked(to_frame(findings, (*COLUMNS, "id"), named), named)
 
 
 def is_open(findings: pd.DataFrame) -> Bools:

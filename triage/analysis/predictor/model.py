@@ -35,6 +35,7 @@ class Document(Versioned):
     columns: list[Column]
     calibration: Calibration
     overall_rate: float
+    one_sided_tools: list[str]
     counted: dict[str, int]  # How many messages and paths the token counts come from.
 
 
@@ -44,6 +45,7 @@ class Model:
     forest: Forest
     calibration: Calibration
     overall_rate: float
+    one_sided_tools: list[str]
 
     @property
     def named_columns(self) -> list[str]:
@@ -61,7 +63,14 @@ class Model:
                 arrays[f"{text}/{kind}/tokens"] = table.tokens
                 arrays[f"{text}/{kind}/values"] = table.values
         counted = {text: f.n_texts for text, f in encoder.frequencies.items()}
-        document = Document(FORMAT, encoder.columns, self.calibration, self.overall_rate, counted)
+        document = Document(
+            FORMAT,
+            encoder.columns,
+            self.calibration,
+            self.overall_rate,
+            self.one_sided_tools,
+            counted,
+        )
         return document, arrays
 
 
@@ -98,7 +107,9 @@ def _unpack(document: Document, arrays: Arrays) -> Model:
     # The agreement kernel relies on positive word weights to stay within its arrays.
     if any(f.counts.values.min(initial=f.n_texts) < RARE for f in frequencies.values()):
         raise ValueError("impossible counts")
-    return Model(encoder, forest, document.calibration, document.overall_rate)
+    return Model(
+        encoder, forest, document.calibration, document.overall_rate, document.one_sided_tools
+    )
 
 
 def _is_computable(column: Column) -> bool:
