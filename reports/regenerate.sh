@@ -13,5 +13,5 @@ cp triage-demo/*.html "$root/reports/sample.html"
 [ "$(id -u)" -ne 0 ] || set -- --no-sandbox
 chromium "$@" --headless --disable-gpu --disable-background-networking --disable-component-update \
     --disable-sync --disable-quic --no-first-run --user-data-dir="$scratch/profile" \
-    --hide-scrollbars --window-size=1280,1560 --screenshot="$root/docs/report.png" \
-    "file://$root/reports/sample.html" 2>/dev/null
+    --hide-scrollbars --disable-lcd-text --window-size=1280,1520 \
+    --screenshot="$root/docs/report.png" "file://$root/reports/sample.html" 2>/dev/null

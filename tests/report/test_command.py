@@ -62,16 +62,17 @@ def test_without_a_model_it_shows_volume_and_coverage_and_no_empty_chart(triage)
 
 
 def test_verdicts_that_can_only_say_real_give_an_addressed_share_and_no_rate(triage):
-    addressed = findings("bot", real=30, one_sided=True, verdict_basis="inferred")
-    ingest(triage, addressed, findings("bot", unlabelled=70, day="2026-03-11"))
+    rows = [f"{n},bot,style,{n},{'fixed' if n < 30 else 'open'}\n" for n in range(100)]
+    Path("alerts.csv").write_text("id,tool,rule,pr,status\n" + "".join(rows))
+    triage("ingest", "alerts.csv")
     page = report(triage)
     assert "30% addressed no rate" in section(page, "rules")
     assert 'data-test="rate"' not in page
 
 
 def test_a_price_from_a_random_sample_is_called_an_estimate(triage):
-    sample = findings("wide", false=54, real=6, sampled=True)
-    ingest(triage, sample, findings("wide", unlabelled=540, day="2026-03-11"))
+    ingest(triage, findings("wide", false=54, real=6, unlabelled=540))
+    triage("ingest", "findings.jsonl", "--sampled")
     summary = section(report(triage), "summary")
     assert "remove about 540 false positives and lose about 60 real findings" in summary
 
@@ -156,3 +157,10 @@ def test_a_page_that_is_too_large_gives_up_detail_before_rules(triage, monkeypat
     assert len(page.encode()) <= limit
     assert len(set(re.findall(r">(check-\d+)<", page))) == 260
     assert "To keep this page small" in words(page)
+
+
+def test_thousands_of_rules_stay_under_five_megabytes_and_are_all_listed(triage):
+    ingest(triage, *(findings(f"check-{n}", real=1, message="<&>" * 200) for n in range(2_000)))
+    page = report(triage)
+    assert len(page.encode()) < 5_000_000
+    assert len(set(re.findall(r">(check-\d+)<", page))) == 2_000

@@ -23,9 +23,10 @@ STYLES = ("base", "opening", "rules", "charts", "sections", "narrow", "print")
 MAX_BYTES = 4_800_000
 # Tried in turn until the page fits. Detail gives way first, so that every rule can be found.
 ROOMS = (
-    Room(detailed=DETAILED_RULES, explained=1_000, listed=8_000, pooled=300),
+    Room(detailed=DETAILED_RULES, explained=2_000, listed=8_000, pooled=300),
     Room(detailed=40, explained=200, listed=8_000, pooled=100),
     Room(detailed=10, explained=50, listed=2_000, pooled=50),
+    Room(detailed=5, explained=20, listed=200, pooled=20),
 )
 
 
