@@ -9,7 +9,7 @@ from triage.analysis.snapshot import RunSummary
 from triage.analysis.wording import counted, percent
 from triage.report import text
 from triage.report.charts import FEW_LABELS, Chart, dot, polyline
-from triage.report.marks import SHARE_AXIS, Axis, Mark, extent, fitted
+from triage.report.marks import SHARE_AXIS, Axis, Mark, extent, fitted, ticked
 from triage.report.text import with_span
 from triage.stats.interval import Interval
 
@@ -75,7 +75,7 @@ def _marks(
 
 def _ranking(tests: dict[str, Evaluation]) -> Plot:
     scores = extent(auc for test in tests.values() for auc in (test.auc, test.baseline_auc))
-    axis = fitted([COIN_TOSS, 1, *scores], text.score, least=0.5, steps=2)
+    axis = ticked(min([COIN_TOSS, *scores]), 1, (COIN_TOSS, 0.75, 1), text.score, "{:g}".format)
     groups = {
         title: _marks(
             axis,

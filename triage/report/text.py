@@ -74,7 +74,8 @@ def location_of(
 ) -> Location:
     address = web_address(url)
     number = f"#{pr}" if pr and pr.isdecimal() else pr
-    where = clip(" ".join(filter(None, (repo, number))), 80) or ("source" if address else "")
+    parts = [number] if repo and number and repo in number else [repo, number]
+    where = clip(" ".join(filter(None, parts)), 80) or ("source" if address else "")
     file = f"{path}:{line}" if path and line else path or ""
     return Location(where, file if len(file) <= 90 else "…" + file[-89:], address)
 
