@@ -101,3 +101,10 @@ def test_keys_do_not_depend_on_how_a_file_was_saved(triage):
         Path(name).write_bytes(end.join(["rule,verdict", "style,fp", "style,fp"]).encode())
         triage("ingest", name, "--db", f"{name}.db")
     assert stored(triage, "key", db="unix.db") == stored(triage, "key", db="windows.db")
+
+
+def test_a_bad_row_far_down_a_file_stores_nothing(triage):
+    rows = [row(number) for number in range(9000)]
+    file = table("long.csv", *rows, row(9000, line="somewhere"))
+    assert "9002" in triage("ingest", file, exit_code=1).stderr.replace(",", "")
+    assert not Path("triage.db").exists()

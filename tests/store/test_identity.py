@@ -68,6 +68,10 @@ def test_different_ids_are_different_findings_however_alike(triage):
     assert counts(triage.json("ingest", table("b.csv", row(1, id="another")))) == (1, 0, 0)
 
 
+def test_an_id_with_a_nul_in_it_is_found_again(triage):
+    assert [add({"id": "a\0b"}, digest=digest).new for digest in "ab"] == [1, 0]
+
+
 class TestReusedIds:
     @pytest.fixture(autouse=True)
     def march(self, triage):

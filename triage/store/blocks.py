@@ -15,7 +15,7 @@ from triage.findings.columns import Block, Column, encode_column, epoch_seconds
 from triage.findings.identity import KEY_PREFIX
 from triage.store.database import LIST, Database, json_list
 
-BLOCK_ROWS = 4096  # The triggers in the schema divide by this too.
+BLOCK_ROWS = 4096  # Also in the schema's triggers. A change must empty `column_blocks`.
 
 CACHED = (
     *("row_id", "order", "repo", "pr", "tool", "rule", "path", "line", "file_type", "diff_lines"),

@@ -15,7 +15,7 @@ from triage.progress import step
 
 LOCK_WAIT_SECONDS = 120.0  # Several times as long as the import of a million findings.
 LOCK_POLL_SECONDS = 0.5  # SQLite's own wait is deaf to Ctrl-C, so it is kept short.
-ROWS_PER_INSERT = 64
+ROWS_PER_INSERT = 512  # Long enough a call for another thread to get work done meanwhile.
 
 # `WHERE id IN {LIST}` takes any number of values as one parameter, made by `json_list`.
 LIST = "(SELECT value FROM json_each(?))"

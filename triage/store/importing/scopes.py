@@ -40,6 +40,8 @@ class Scopes:
     def respell(self, finding: Finding, root: str | None) -> None:
         finding.repo = self.repo_spelling[finding.repo]
         finding.tool = self.tool_spelling[finding.tool]
+        if finding.id:  # SQLite's JSON functions, through which ids are looked up, stop at a NUL.
+            finding.id = finding.id.replace("\0", "\ufffd")
         if finding.path:
             finding.path = clean_path(finding.path, root)
 

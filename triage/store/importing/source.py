@@ -22,6 +22,7 @@ from triage.store.importing.by_content import ContentMatcher
 from triage.store.importing.by_id import IdMatcher, rows_by_key
 from triage.store.importing.context import Context, Record
 from triage.store.importing.merging import By
+from triage.store.importing.read_ahead import read_ahead
 from triage.store.importing.scans import last_scanned_at
 from triage.store.importing.updating import Matched, update
 from triage.store.results import Match
@@ -49,7 +50,7 @@ class SourceImport:
     def run(self) -> int:
         """Import the source, and say how many records it had."""
         count = 0
-        for page in self._pages(self._context.source.findings):
+        for page in self._pages(read_ahead(self._context.source.findings)):
             records = [self._record(finding, count + i) for i, finding in enumerate(page)]
             self._digest = self._digest or digest_of(page)
             self._place(records)
