@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from tests.store.inputs import FP, key_of, result, sarif, stored
+from tests.store.inputs import FP, key_of, result, row, sarif, stored, table
 from triage.findings.alignment import align
 
 
@@ -98,3 +98,13 @@ def test_alignment_follows_simulated_edits(twins):
 def test_half_of_very_many_twins_may_go_while_the_rest_stay_put():
     before = sorted(random.Random(0).sample(range(1, 9000), 400))
     assert align(before, before[::2]) == [(2 * i, i) for i in range(200)]
+
+
+def test_files_that_left_twins_in_doubt_can_be_ingested_again(triage):
+    def twins(name, *lines):
+        return table(name, *(row(1, verdict, id="", line=line) for line, verdict in lines))
+
+    first = twins("1.csv", (10, FP), (11, ""), (12, ""))
+    files = (first, twins("2.csv", (10, ""), (11, "")), first)
+    assert triage.json("ingest", *files)["new"] == 5
+    assert triage.json("ingest", *files)["batch"] is None

@@ -33,7 +33,7 @@ class _File(NamedTuple):
     def of(cls, context: Context) -> "_File":
         source, taken_for = context.source, context.taken_for
         is_news = context.seen_before is None or taken_for != context.taken_for_before
-        packed = pack_list(taken_for) if taken_for else None
+        packed = context.ledger.taken_for.get(source.digest)
         return cls(source.name, source.format, source.digest, packed, is_news)
 
 
@@ -102,11 +102,14 @@ def _import_source(
         "WHERE digest = ? AND undone_at ISNULL",
         source.digest,
     ).fetchone()
+    packed = ledger.taken_for.get(source.digest, packed)
     before = unpack_list(db, packed) if packed else []
     first_id = ledger.next_id["findings"]
     context = Context(ledger, source, Scopes(db), match, first_id, seen_before, before)
     named = ledger.changes_of("repo", "tool", "scanner")
     count = SourceImport(context, root).run()
+    if context.taken_for:
+        ledger.taken_for[source.digest] = pack_list(context.taken_for)
     if ledger.changes_of("repo", "tool", "scanner") > named:
         rebuild_scopes(db)
     if seen_before and not source.live and context.is_table:

@@ -18,6 +18,7 @@ class Ledger:
         self.time = now()
         self.summary = BatchSummary()
         self.notes: Counter[str] = Counter()  # A sentence with {} for its count.
+        self.taken_for: dict[str, bytes] = {}  # As in the sources table, by digest.
         self.first_id = {table: db.next_id(table) for table in APPENDED_TABLES}
         self.next_id = dict(self.first_id)
         self._changes: Counter[str] = Counter()  # By field.

@@ -137,8 +137,6 @@ def _add_closure(values: dict[str, object], finding: Finding, row: Row, by: By) 
         return  # An export says closed for both kinds.
     if finding.closed is not None or finding.scanner:
         values["closed"] = int(bool(finding.closed))
-    if row.missing_from == "twins" and by is By.CONTENT:
-        values["missing_from"] = None
 
 
 def _merged_extra(given: dict[str, str], stored: str | None, fills_gaps: bool) -> str | None:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from triage.store.importing.adding import add_further
 from triage.store.importing.context import Context, Record
 from triage.store.importing.judging import Judge
-from triage.store.importing.merging import By, given_values, restated_fields
+from triage.store.importing.merging import By, given_values, is_bystander, restated_fields
 from triage.store.rows import FURTHER, Row, further_values, rehash
 
 Matched = tuple[Record, Row, By]
@@ -48,6 +48,9 @@ class _Page:
             return changed
 
         values = given_values(finding, row, by)
+        is_fresh = by is By.CONTENT and self._context.seen_before is None
+        if row.missing_from == "twins" and is_fresh and not is_bystander(finding, row, by):
+            values["missing_from"] = None
         ids = record.ids() if self._context.trusts_ids else ()
         if ids and row.source_id in (None, ids[0]):
             values["source_id"] = ids[0]
