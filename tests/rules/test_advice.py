@@ -25,6 +25,7 @@ def test_advice_follows_the_interval_and_the_tolerance(triage):
         "projected": False,
     }
     assert "18 more" in flags(rules["rare"])["small_sample"]
+    assert rules["rare"]["labels_needed"] == 18
     assert by_rule(triage, "--tolerance", 0.1)["good"]["advice"] == "fix_or_disable"
 
 

@@ -14,6 +14,7 @@ from triage.stats.arrays import Bools, Floats, Ints, divide
 
 MIN_LABELS_OUTSIDE = 10
 MAX_LABELS_ASKED = 400  # These pin any rate to within 5 points.
+MIN_TO_FORESEE = 15  # Fewer labels do not show whether a rate is near the tolerance.
 CHOICES: tuple[Advice, ...] = ("label_more", "restrict", "fix_or_disable", "keep", "watch")
 
 
@@ -147,7 +148,8 @@ def _labels_needed(tallies: Tallies, tolerance: Floats) -> Ints:
     judged = tallies.judged
     rate = (np.nan_to_num(judged.estimate) * judged.size + 1) / (judged.size + 2)
     decisive = 4 * tolerance * (1 - tolerance) / np.maximum((rate - tolerance) ** 2, 1e-6)
-    wanted = np.ceil(np.clip(decisive, MIN_LABELS, MAX_LABELS_ASKED).round(6))
+    decisive[judged.size < MIN_TO_FORESEE] = MIN_LABELS
+    wanted = 10 * np.ceil(np.clip(decisive, MIN_LABELS, MAX_LABELS_ASKED).round(6) / 10)
     selective = judged.weak & (judged.sample == 0)
     have = np.where(judged.sample > 0, judged.sample, tallies.labelled)
     more = np.maximum(wanted - have, labels_to_leave_small(tallies))

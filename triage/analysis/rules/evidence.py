@@ -57,11 +57,12 @@ class Evidence:
         return len(self.y)
 
     def rules(self, pooling: Pooling) -> Rules:
-        width = len(self._rules)
-        keys = self._tool * width * (pooling != "rule") + self._rule * (pooling != "tool")
+        """In order of rule and then tool, so poolings that divide findings alike share codes."""
+        width = len(self._tools)
+        keys = self._rule * width * (pooling != "tool") + self._tool * (pooling != "rule")
         codes, distinct = compact(keys)
         names = [
-            RuleName(self._tools[k // width], self._rules[k % width]) for k in distinct.tolist()
+            RuleName(self._tools[k % width], self._rules[k // width]) for k in distinct.tolist()
         ]
         return Rules(names, codes)
 

@@ -1,6 +1,7 @@
 """The per-rule table. It needs neither a model nor the libraries that fit one."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -11,11 +12,21 @@ from triage.analysis.rules.evidence import Evidence, Rules
 from triage.analysis.rules.locations import Locations, divide_into_places
 from triage.analysis.rules.overview import summarise
 from triage.analysis.rules.pairs import correlated_pairs, find_spots, pair_flags
-from triage.analysis.rules.results import Effects, Pooling, RuleEffect, RuleStats, RuleTable
+from triage.analysis.rules.results import (
+    Effects,
+    PeriodRate,
+    PlaceRate,
+    Pooling,
+    RateChange,
+    RuleEffect,
+    RuleStats,
+    RuleTable,
+)
 from triage.analysis.rules.sentences import Sentences
-from triage.analysis.rules.tallies import survey, tally
+from triage.analysis.rules.tallies import Tallies, survey, tally
 from triage.analysis.rules.trend import make_calendar, rate_changes, trends
 from triage.config import AnalysisSettings
+from triage.stats.arrays import Ints
 from triage.stats.interval import Interval, intervals
 
 UNKNOWN = Interval()
@@ -38,6 +49,18 @@ def rule_tables(
     return {p: tabulator.table(p, getattr(effects, p) if effects else []) for p in poolings}
 
 
+@dataclass(frozen=True)
+class _Measured:
+    """All that follows from how the findings are divided, whatever the parts are called."""
+
+    codes: Ints
+    tallies: Tallies
+    locations: Locations
+    places: list[list[PlaceRate]]
+    trends: list[list[PeriodRate]]
+    changes: dict[int, RateChange]
+
+
 class _Tabulator:
     def __init__(self, prepared: pd.DataFrame, settings: AnalysisSettings) -> None:
         self.settings = settings
@@ -48,6 +71,7 @@ class _Tabulator:
         self.spots = find_spots(self.evidence)
         self.calendar = make_calendar(self.evidence)
         self.overview = summarise(self.evidence, self.calendar, settings)
+        self.measured: _Measured | None = None
 
     def table(self, pooling: Pooling, effects: list[RuleEffect]) -> RuleTable:
         rules = self.evidence.rules(pooling)
@@ -60,17 +84,29 @@ class _Tabulator:
         ranked = sorted(stats, key=_urgency)
         return RuleTable(pooling=pooling, overview=self.overview, rules=ranked, pairs=pairs)
 
+    def _measure(self, rules: Rules) -> _Measured:
+        """Where no two tools share a rule name, pooling by name changes nothing here."""
+        if self.measured is None or not np.array_equal(self.measured.codes, rules.codes):
+            evidence, calendar = self.evidence, self.calendar
+            tallies = tally(evidence, rules, self.samples)
+            locations = Locations(evidence, self.divisions, rules, tallies)
+            self.measured = _Measured(
+                rules.codes,
+                tallies,
+                locations,
+                locations.place_rates(),
+                trends(evidence, rules, tallies.weights, calendar.periods),
+                rate_changes(evidence, rules, tallies, calendar.steps),
+            )
+        return self.measured
+
     def _statistics(self, rules: Rules, effects: list[RuleEffect | None]) -> list[RuleStats]:
-        evidence = self.evidence
-        tallies = tally(evidence, rules, self.samples)
-        locations = Locations(evidence, self.divisions, rules, tallies)
+        evidence, measured = self.evidence, self._measure(rules)
+        tallies, locations = measured.tallies, measured.locations
         context = compare_with_context(evidence, tallies, locations, effects)
         tolerance = tolerances(evidence, rules, self.settings)
         decisions = decide(evidence, rules, tallies, locations, tolerance)
         sentences = Sentences(tallies, decisions, context)
-        changes = rate_changes(evidence, rules, tallies, self.calendar.steps)
-        trend = trends(evidence, rules, tallies.weights, self.calendar.periods)
-        places = locations.place_rates()
         rate, dismissed = tallies.rate.intervals(), tallies.dismissed.intervals()
         addressed = tallies.addressed_share.intervals()
         judged = tallies.judged
@@ -110,10 +146,10 @@ class _Tabulator:
                 suspicion=float(decisions.suspicion[rule]) if unsettled else None,
                 labels_needed=int(decisions.labels_needed[rule]) if unsettled else None,
                 mostly_wont_fix=bool(decisions.mostly_wont_fix[rule]),
-                places=places[rule],
+                places=measured.places[rule],
                 features=effect.features if effect else [],
-                trend=trend[rule],
-                change=changes.get(rule),
+                trend=measured.trends[rule],
+                change=measured.changes.get(rule),
             )
 
         return [row(rule, effect) for rule, effect in enumerate(effects)]
