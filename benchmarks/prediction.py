@@ -2,7 +2,7 @@
 
     python benchmarks/prediction.py [--repeats 3] [DATA_SET ...]
 
-Needs the `benchmarks` extra and the public data sets in ../shared/data. Takes about ten minutes.
+Needs the `benchmarks` extra and the public data sets in ../shared/data. Takes about six minutes.
 """
 
 import argparse

@@ -3,7 +3,7 @@
     python benchmarks/prediction_tuning.py
 
 Both run the same search with the same trees, and both choices are judged on the same unseen
-groups. Needs the public data sets in ../shared/data. Takes about two minutes.
+groups. Needs the public data sets in ../shared/data. Takes about a minute.
 """
 
 import tempfile

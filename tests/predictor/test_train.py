@@ -98,6 +98,13 @@ def test_too_little_to_train_on_says_what_is_missing(triage, verdicts, prs, comp
     assert "triage queue" in message
 
 
+def test_too_few_trees_to_test_the_forest_are_refused(triage):
+    rows = np.arange(40)
+    verdicts = np.where(rows < 2, "false_positive", "true_positive")
+    ingest(triage, pd.DataFrame({"id": rows, "pr": rows % 10 + 1, "disposition": verdicts}))
+    assert "more with --trees" in triage("train", "--trees", 1, "--seed", 1, exit_code=1).stderr
+
+
 def test_an_empty_window_says_so(triage, trained):
     assert "widen" in triage("train", "--since", "2031-01-01", exit_code=1).stderr
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from triage import progress
@@ -12,6 +13,7 @@ from triage.analysis.predictor.requirements import check_enough_labels
 from triage.analysis.predictor.selection import select_features
 from triage.analysis.predictor.tuning import sample_groups, tune
 from triage.config import TrainSettings
+from triage.errors import TriageError
 from triage.features.learning import Examples
 from triage.features.table import FeatureTable
 from triage.stats.arrays import compact
@@ -42,7 +44,13 @@ def fit_predictor(prepared: pd.DataFrame, settings: TrainSettings) -> Fit:
         recipe = select_features(sample, recipe, settings)
 
     progress.step("Growing the forest")
-    return Fit(table, labelled, examples, split, recipe, grow(examples, recipe, settings))
+    grown = grow(examples, recipe, settings)
+    if len(np.unique(examples.y[np.isfinite(grown.oob)])) < 2:
+        raise TriageError(
+            "With so few trees, one of the verdicts was never left out of a bag, so the forest "
+            "cannot be tested. Ask for more with --trees."
+        )
+    return Fit(table, labelled, examples, split, recipe, grown)
 
 
 def labelled_examples(prepared: pd.DataFrame, table: FeatureTable) -> tuple[pd.DataFrame, Examples]:
