@@ -21,7 +21,7 @@ class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     pass
 
 
-class AnalysisSettings(Section):
+class AnalysisSettings(Section, frozen=True):
     """What counts as noise, and how much of it the team accepts."""
 
     tolerance: Share = 0.5
@@ -31,7 +31,7 @@ class AnalysisSettings(Section):
     aliases: dict[str, str] = field(default_factory=dict)  # "old" or "tool/old" -> current name.
 
 
-class TrainSettings(Section):
+class TrainSettings(Section, frozen=True):
     """How the forest is fitted."""
 
     seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
@@ -45,7 +45,7 @@ class TrainSettings(Section):
     loss_budget: Share = 0.05  # The share of real findings that a threshold may lose.
 
 
-class ReviewerSettings(Section):
+class ReviewerSettings(Section, frozen=True):
     """How review-bot comments are read."""
 
     bots: tuple[str, ...] = ()  # Further accounts whose comments are findings.
@@ -55,18 +55,18 @@ class ReviewerSettings(Section):
         for topic, pattern in (self.categories or {}).items():
             try:
                 re.compile(pattern)
-            except re.error as error:
+            except (re.error, OverflowError) as error:
                 raise ValueError(f'"{topic}" is not a regular expression: {error}') from error
 
 
-class GitHubSettings(Section):
+class GitHubSettings(Section, frozen=True):
     """The repositories to fetch."""
 
     repos: tuple[str, ...] = ()
     host: str = "github.com"  # Or an Enterprise Server's host name or base URL.
 
 
-class FileSource(Section):
+class FileSource(Section, frozen=True):
     """Files to ingest on each run, with the options of `triage ingest`."""
 
     path: str  # A file, a folder or a glob pattern.
@@ -89,7 +89,7 @@ class FileSource(Section):
             raise ValueError(f'there is no text encoding "{self.encoding}"') from error
 
 
-class WindowSettings(Section):
+class WindowSettings(Section, frozen=True):
     """Which findings are analysed."""
 
     days: Days | None = None  # Counted back from `until`, or else from today.
@@ -104,21 +104,21 @@ class WindowSettings(Section):
             raise ValueError(f"`since` ({self.since}) is after `until` ({self.until})")
 
 
-class OutputSettings(Section):
+class OutputSettings(Section, frozen=True):
     """Where `triage run` writes, and how much it keeps."""
 
     folder: str = "triage-reports"
     keep_reports: Count = 30
 
 
-class CheckSettings(Section):
+class CheckSettings(Section, frozen=True):
     """Conditions that make `triage run` exit with 3."""
 
     max_age_days: Days | None = None
     newly_noisy: bool = False
 
 
-class Config(Section):
+class Config(Section, frozen=True):
     """The whole of `triage.toml`. Paths in it are relative to its folder."""
 
     database: str = "triage.db"
@@ -149,6 +149,11 @@ def _refuse_unknown_keys(value: object, kind: inspect.Type, prefix: str) -> None
     if isinstance(kind, inspect.VarTupleType) and isinstance(value, list):
         for item in value:
             _refuse_unknown_keys(item, kind.item_type, prefix)
+    elif isinstance(kind, inspect.VarTupleType):
+        name = prefix.rstrip(".")
+        is_block = isinstance(kind.item_type, inspect.StructType)
+        form = f"[[{name}]], with double brackets" if is_block else '["one", "another"]'
+        raise ValueError(f"`{name}` is a list. Write it as {form}")
     elif isinstance(kind, inspect.StructType) and isinstance(value, dict):
         known = {member.name: member.type for member in kind.fields}
         for key, item in value.items():

@@ -67,7 +67,7 @@ jobs:
         env:
           # The job's own token reads this repository alone; set the secret to read others.
           GH_TOKEN: ${{ secrets.TRIAGE_READ_TOKEN || github.token }}
-        run: triage run --db triage.db
+        run: triage run --db triage.db --output triage-reports
 
       # A new name each time: replacing an asset deletes the old one before the upload begins.
       - name: Save the database

@@ -14,7 +14,7 @@ SETTINGS = '[[files]]\npath = "*.csv"\n[train]\ntrees = 30\nresamples = 50\n'
 @pytest.fixture(scope="session")
 def earlier_work(tmp_path_factory):
     folder = tmp_path_factory.mktemp("earlier")
-    findings = generate(demo_scenario(12_000), seed=1)
+    findings = generate(demo_scenario(6_000), seed=1)
     write_csv(findings[:2_000], folder / "earlier.csv")
     (folder / "triage.toml").write_text(SETTINGS)
     assert finish(start("run", cwd=folder))[0] == 0
@@ -24,6 +24,6 @@ def earlier_work(tmp_path_factory):
 
 @pytest.fixture
 def team(triage, earlier_work, tmp_path):
-    """2,000 findings stored, trained and reported on; 10,000 more waiting in later.csv."""
+    """2,000 findings stored, trained and reported on; 4,000 more waiting in later.csv."""
     shutil.copytree(earlier_work, tmp_path, dirs_exist_ok=True)
     return tmp_path

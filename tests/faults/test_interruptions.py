@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from tests.faults.processes import contents, finish, start, wait_until
+from tests.faults.processes import contents, finish, open_once_read, start
 
-JOURNAL = Path("triage.db-journal")
+DB, JOURNAL = Path("triage.db"), Path("triage.db-journal")
 COMMANDS = [("ingest", "later.csv"), ("train", "--seed", 1), ("run",)]
-KILLS = 4
+KILLS = 3
 
 
 def assert_outputs_whole():
@@ -28,18 +28,8 @@ def test_a_kill_at_any_point_leaves_the_earlier_or_the_finished_state(
     began = time.monotonic()
     assert finish(start(*command))[0] == 0
     duration, after, rules = time.monotonic() - began, contents(), triage.json("rules")
-    rng, killed = random.Random(0), 0
 
-    for attempt in range(KILLS):
-        shutil.copytree(earlier_work, team, dirs_exist_ok=True)
-        process = start(*command)
-        if attempt == 0:
-            wait_until(JOURNAL.exists, process)  # One kill is sure to come in mid-write.
-        else:
-            time.sleep(duration * (attempt + rng.random()) / KILLS)
-        process.kill()
-        killed += finish(process)[0] == -signal.SIGKILL
-
+    def assert_recovers():
         triage("status")  # Rolls back what was half written.
         now = contents()
         stored = (now["findings"], now["verdicts"])
@@ -47,7 +37,25 @@ def test_a_kill_at_any_point_leaves_the_earlier_or_the_finished_state(
         assert triage.json("score")
         assert_outputs_whole()
 
-    assert killed
+    def start_afresh(**options):
+        JOURNAL.unlink(missing_ok=True)
+        shutil.copytree(earlier_work, team, dirs_exist_ok=True)
+        return start(*command, **options)
+
+    rng = random.Random(0)
+    for attempt in range(KILLS):
+        process = start_afresh()
+        time.sleep(duration * (attempt + rng.random()) / KILLS)
+        process.kill()
+        finish(process)
+        assert_recovers()
+
+    # However fast the machine, this one comes with a commit half written to the file.
+    size = (earlier_work / DB).stat().st_size + 8192
+    assert finish(start_afresh(room=size, dies_when_full=True))[0] == -signal.SIGXFSZ
+    assert (DB.stat().st_size, JOURNAL.exists()) == (size, True)
+    assert_recovers()
+
     triage(*command)
     assert contents()["findings"] == after["findings"]
     assert triage.json("rules") == rules
@@ -55,12 +63,16 @@ def test_a_kill_at_any_point_leaves_the_earlier_or_the_finished_state(
 
 def test_ctrl_c_in_mid_import_stores_nothing(team):
     before = contents()
-    process = start("ingest", "later.csv")
-    wait_until(JOURNAL.exists, process)
+    os.mkfifo("slow")
+    process = start("ingest", "later.csv", "slow")
+    pipe = open_once_read("slow", process)
+    was_writing = JOURNAL.exists()
     process.send_signal(signal.SIGINT)
+    os.close(pipe)
 
     code, _, messages = finish(process)
     assert (code, contents()) == (130, before)
+    assert was_writing
     assert "Interrupted" in messages
 
 

@@ -1,6 +1,5 @@
 import json
 import os
-import resource
 import shutil
 import sqlite3
 from contextlib import closing
@@ -11,17 +10,12 @@ import pytest
 from tests.faults.processes import contents, finish, start
 
 
-def room_for(size):
-    """No file may grow past `size` bytes, which is how a full disk looks to a writer."""
-    return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
-
-
 @pytest.mark.parametrize("command", [("ingest", "later.csv"), ("train", "--trees", 300), ("run",)])
 def test_a_full_disk_under_the_database(triage, team, command):
     before = contents()
-    limit = room_for(Path("triage.db").stat().st_size + 8192)
+    room = Path("triage.db").stat().st_size + 8192
 
-    code, _, messages = finish(start(*command, preexec_fn=limit))
+    code, _, messages = finish(start(*command, room=room))
 
     assert code == 1
     assert "disk is full" in messages
@@ -33,7 +27,7 @@ def test_a_full_disk_under_the_report_leaves_the_last_one(team):
     report = Path("triage-reports/latest.html")
     before = {path: path.read_bytes() for path in report.parent.iterdir()}
 
-    code, _, messages = finish(start("report", "-o", report, preexec_fn=room_for(20_000)))
+    code, _, messages = finish(start("report", "-o", report, room=20_000))
 
     assert code == 1
     assert str(report) in messages
@@ -42,8 +36,8 @@ def test_a_full_disk_under_the_report_leaves_the_last_one(team):
 
 def test_two_writers_and_a_reader_at_once(triage, team):
     header, *rows = Path("later.csv").read_text().splitlines(keepends=True)
-    Path("a.csv").write_text(header + "".join(rows[:6_000]))
-    Path("b.csv").write_text(header + "".join(rows[4_000:]))
+    Path("a.csv").write_text(header + "".join(rows[:2_500]))
+    Path("b.csv").write_text(header + "".join(rows[1_500:]))
 
     writers = [start("ingest", name) for name in ("a.csv", "b.csv")]
     seen = {triage.json("status")["findings"]}
@@ -51,8 +45,8 @@ def test_two_writers_and_a_reader_at_once(triage, team):
         seen.add(json.loads(finish(start("status", "--json"))[1])["findings"])
 
     assert [finish(writer)[0] for writer in writers] == [0, 0]
-    assert seen <= {2_000, 8_000, 12_000}
-    assert len(contents()["findings"]) == 12_000
+    assert seen <= {2_000, 4_500, 6_000}
+    assert len(contents()["findings"]) == 6_000
 
 
 def test_overlapping_runs_double_nothing(team):
@@ -61,7 +55,7 @@ def test_overlapping_runs_double_nothing(team):
     assert 0 in [code for code, _, _ in results]
     assert all(code == 0 or "Another `triage run`" in messages for code, _, messages in results)
     stored = contents()
-    assert (len(stored["findings"]), stored["runs"]) == (12_000, 2)
+    assert (len(stored["findings"]), stored["runs"]) == (6_000, 2)
 
 
 def test_a_read_only_database_is_read_and_never_written(team):

@@ -7,6 +7,7 @@ import hashlib
 import json
 import re
 import threading
+import time
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from functools import cache
@@ -60,7 +61,7 @@ def bad_gateway():
 
 
 def graphql_limit(reset_in=0):
-    reset = int(datetime.now(UTC).timestamp()) + reset_in
+    reset = int(time.time()) + reset_in
     error = {"type": "RATE_LIMITED", "message": "API rate limit exceeded."}
     headers = {"x-ratelimit-remaining": "0", "x-ratelimit-reset": str(reset)}
     return Response(200, {"errors": [error]}, headers)

@@ -20,6 +20,7 @@ type Query {
   nodes(ids: [ID!]!): [Node]!
 }
 type Repository {
+  id: ID!
   nameWithOwner: String!
   pullRequests(first: Int, after: String, orderBy: IssueOrder): PullRequestConnection!
 }
@@ -172,6 +173,7 @@ class Pull:
 class Repository:
     def __init__(self, github, name):
         self.github, self.name = github, name
+        self.id = f"R_{name}"
         self.pulls, self.alerts = [], []
         self.alerts_refusal = None  # (status, message)
 
@@ -218,4 +220,4 @@ class Repository:
             assert orderBy == {"field": "UPDATED_AT", "direction": "DESC"}
             return connection(self.pulls, **paging, place=latest_first)
 
-        return {"nameWithOwner": self.name, "pullRequests": pull_requests}
+        return {"id": self.id, "nameWithOwner": self.name, "pullRequests": pull_requests}

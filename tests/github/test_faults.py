@@ -62,7 +62,10 @@ def test_a_passing_fault_costs_nothing(triage, github, repo, sync, fault, nth):
         (lambda: Response(403, {"message": "Slow down"}, graphql_limit(300).headers), 300),
     ],
 )
-def test_the_wait_is_what_the_limit_says(triage, github, repo, sync, sleeps, limit, seconds):
+def test_the_wait_is_what_the_limit_says(
+    triage, github, repo, sync, sleeps, limit, seconds, monkeypatch
+):
+    monkeypatch.setattr("time.time", lambda: 1_800_000_000.5)
     github.plan(2, limit)
 
     assert "rate limit" in sync().stderr

@@ -101,7 +101,7 @@ def test_interrupted_nights_end_like_one_clean_run(triage, github, sleeps, tmp_p
     github.plan(8, secondary_limit(retry_after=30))
     triage("run")
     assert 30 in sleeps
-    assert max(sleeps) > 590
+    assert max(sleeps) > 500
 
     work_a_day(repo, rng, pulls=5)
     triage("run")

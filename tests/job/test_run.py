@@ -1,5 +1,8 @@
 import csv
 import json
+import shutil
+import sqlite3
+from contextlib import closing
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
@@ -166,3 +169,110 @@ def test_hostile_names_stay_text_in_the_summary(triage):
     assert not {"html_inline", "html_block", "link_open", "image"} & {s.type for s in spans}
     assert [s.type for s in spans if "@" in s.content] == ["code_inline"] * 2
     assert sum(block.type == "heading_open" for block in blocks) == 1
+
+
+def test_two_entries_with_one_path_fail_separately(triage, team):
+    entry = '[[files]]\npath = "exports/*.csv"\n'
+    configure(f'{entry}format = "sarif"\n{entry}')
+
+    triage("run", exit_code=1)
+
+    assert "Stale source" in (FOLDER / "summary.md").read_text()
+    assert triage.json("status")["findings"] == 200
+
+
+def test_one_bad_file_is_named_and_holds_back_its_entry_until_it_is_mended(triage, team):
+    Path("exports/zz.csv").write_text("rule,disposition\nx,maybe\n")
+    assert "zz.csv" in triage("run", exit_code=1).stderr
+    assert triage.json("status")["findings"] == 0
+
+    Path("exports/zz.csv").unlink()
+    assert "200 new" in triage("run").stderr
+    assert "Stale" not in (FOLDER / "summary.md").read_text()
+
+
+@pytest.mark.parametrize("pattern", ["**/*.csv", "exports/**"])
+def test_a_wide_pattern_reads_each_file_once_and_no_output_or_lock_file(triage, pattern):
+    configure(f'[[files]]\npath = "{pattern}"\n')
+    write_findings("exports/a.csv", {"quiet": 1}, per_rule=3)
+    Path("exports/~$a.csv").write_bytes(b"\x05owner\0\0")
+    triage("run")
+
+    assert "0 new, 0 updated, 3 unchanged" in triage("run").stderr
+
+
+def test_a_folder_that_holds_the_reports_is_refused(triage, team):
+    configure('[[files]]\npath = "."\n')
+    assert "where the reports are written" in triage("run", exit_code=1).stderr
+
+
+def test_a_lost_database_and_a_failed_source_do_not_empty_the_report(triage, team):
+    triage("run")
+    before = (FOLDER / "latest.html").read_bytes()
+    Path("exports/september.csv").unlink()
+
+    messages = triage("run", "--db", "typo.db", exit_code=1).stderr
+
+    assert "No file matches" in messages
+    assert (FOLDER / "latest.html").read_bytes() == before
+
+
+def test_a_copy_of_its_report_in_another_folder_is_not_its_own(triage, monkeypatch):
+    configure("[output]\nkeep_reports = 1\n")
+    monkeypatch.setattr("triage.job.publishing.today", lambda: date(2026, 10, 1))
+    triage("run")
+    shutil.copytree(FOLDER, "archive")
+
+    monkeypatch.setattr("triage.job.publishing.today", lambda: date(2026, 10, 2))
+    triage("run", "-o", "archive")
+    triage("run")
+
+    assert Path("archive/report-2026-10-01.html").exists()
+    assert not (FOLDER / "report-2026-10-01.html").exists()
+
+
+def test_a_date_in_the_future_does_not_pass_for_fresh_data(triage):
+    configure()
+    write_findings("exports/old.csv", {"quiet": 1}, per_rule=3, day=TODAY - timedelta(days=30))
+    write_findings("exports/typo.csv", {"a": 1}, per_rule=1, first=9, day=TODAY + timedelta(365))
+
+    assert "The limit is 7 days" in triage("run", "--max-age-days", 7, exit_code=3).stderr
+
+
+def test_a_rolling_window_retrains_only_when_labelled_findings_leave_it(triage, monkeypatch):
+    configure('[[files]]\npath = "exports"\n[window]\ndays = 30\n')
+    write_findings("exports/a.csv", {"quiet": 1, "loud": 9}, day="2026-09-01")
+    write_findings("exports/b.csv", {"quiet": 1, "loud": 9}, first=100, day="2026-09-20")
+
+    def night(day):
+        monkeypatch.setattr("triage.job.project.today", lambda: date.fromisoformat(day))
+        trained = triage.json("run")["trained"]
+        return trained, sum(r["findings"] for r in json.loads((FOLDER / "rules.json").read_text()))
+
+    days = "2026-09-29", "2026-09-30", "2026-10-01", "2026-12-01"
+    assert list(map(night, days)) == [(True, 400), (False, 400), (True, 200), (False, 0)]
+
+
+def test_nights_that_bring_nothing_change_nothing(triage, team):
+    configure('[[files]]\npath = "exports"\n[[files]]\npath = "scans/*.sarif"\n')
+    Path("scans").mkdir()
+    for day, messages in enumerate(["abc", "bcd", "acd"], 1):
+        run = {
+            "tool": {"driver": {"name": "scan"}},
+            "invocations": [{"startTimeUtc": f"2026-09-0{day}T01:00:00Z"}],
+            "results": [{"ruleId": "r", "message": {"text": text}} for text in messages],
+        }
+        Path(f"scans/{day}.sarif").write_text(json.dumps({"version": "2.1.0", "runs": [run]}))
+        triage("run")
+
+    def stored():
+        with closing(sqlite3.connect("triage.db")) as db:
+            tables = db.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
+            rows = {t: db.execute(f"SELECT count(*) FROM {t}").fetchone() for (t,) in tables}
+        return rows, triage.json("export")
+
+    before = stored()
+    for _ in range(2):
+        assert triage("run").stderr.count("Nothing changed") == 2
+    assert stored() == before
+    assert [finding["message"] for finding in before[1] if finding.get("closed")] == ["b"]

@@ -49,6 +49,9 @@ def test_the_starter_file_shows_every_setting_with_a_value_that_works(triage):
         ('[reviewers.categories]\nnulls = "("', '"nulls" is not a regular expression'),
         ('[[files]]\npath = "a"\nencoding = "utf-9"', 'no text encoding "utf-9"'),
         ('[[files]]\npath = "a"\nformat = "pdf"', "Use one of"),
+        ('[reviewers.categories]\na = "x{99999999999999}"', '"a" is not a regular expression'),
+        ('[files]\npath = "a"', "Write it as [[files]]"),
+        ('[window]\nrepos = "a/b"', '`window.repos` is a list. Write it as ["one"'),
         ("database = triage.db", "line 1"),
     ],
 )
@@ -56,6 +59,14 @@ def test_a_mistake_is_named(triage, text, message):
     Path("triage.toml").write_text(text)
     assert message in triage("run", exit_code=1).stderr
     assert not Path("triage.db").exists()
+
+
+def test_a_tilde_that_is_no_home_and_a_window_before_the_calendar(triage):
+    write_findings("~old/a.csv", {"quiet": 1}, per_rule=3)
+    Path("triage.toml").write_text(
+        '[[files]]\npath = "~old/*.csv"\n[window]\nuntil = 0001-01-05\ndays = 90'
+    )
+    assert "3 new" in triage("run").stderr
 
 
 def test_options_override_the_file(triage):
@@ -74,3 +85,9 @@ def test_options_override_the_file(triage):
     assert rule("--tolerance", 0.6) == (100, "keep")
     assert rule("--since", today - timedelta(days=50)) == (200, "fix_or_disable")
     triage("rules", "--since", "2026-02-01", "--until", "2026-01-01", exit_code=2)
+
+
+def test_init_names_an_enterprise_server(triage):
+    triage("init", "https://git.example/acme/shop", "--host", "git.example")
+    github = load_config(Path("triage.toml")).github
+    assert (github.repos, github.host) == (("acme/shop",), "git.example")

@@ -1,6 +1,7 @@
 """Each recipe passes its own tool, and that tool does notice a mistake in it."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -113,4 +114,4 @@ def test_the_workflows_carry_the_database_from_run_to_run(triage, workflow):
     )
     assert workflow("score-pr.yml", "Fetch the database", "Score the findings")
     assert "fp_probability" in Path("scored.sarif").read_text()
-    assert "Too loud." in Path("job-page.md").read_text()
+    assert re.search(r"^    .*% +lint/loud ", Path("job-page.md").read_text(), re.MULTILINE)

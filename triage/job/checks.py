@@ -1,6 +1,6 @@
 """The optional checks of a scheduled run."""
 
-from datetime import date
+from datetime import date, timedelta
 
 from triage.analysis.wording import counted, day_in_words, rule_label
 from triage.config import CheckSettings
@@ -23,7 +23,10 @@ def failed_checks(
 
 
 def _too_old(store: Store, max_age_days: int) -> str | None:
-    newest = store.contents().last_created_at or store.last_ingest_at()
+    # One mistyped year must not make the data look fresh for ever. A day's grace is for time zones.
+    dates = store.load_findings(columns=["created_at"])["created_at"]
+    dates = dates[dates < str(today() + timedelta(days=2))]
+    newest = dates.max().isoformat() if len(dates) else store.last_ingest_at()
     if newest is None:
         return "No findings are stored, so the data cannot be fresh."
     age = (today() - date.fromisoformat(newest[:10])).days

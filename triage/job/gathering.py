@@ -1,68 +1,113 @@
 """Bringing in every configured source. One that fails is recorded, and the others still run."""
 
 import glob
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from triage.config import Config, FileSource
 from triage.errors import TriageError
 from triage.findings import FIELDS
 from triage.ingest import ReadOptions, format_names
+from triage.ingest.sources import HIDDEN
 from triage.ingest.tables.headers import field_named
 from triage.ingest.tables.verdicts import MEANINGS, meaning_named
 from triage.job.importing import import_files
-from triage.job.project import Project
-from triage.job.syncing import SyncSummary, source_names, sync_repository
+from triage.job.project import Project, with_home
+from triage.job.publishing import is_output
+from triage.job.state import JobState
+from triage.job.syncing import all_source_names, forget_unreached, sync_repositories
 from triage.progress import step, warn
 from triage.store import BatchSummary, Match, Store
+
+OnBatch = Callable[[str, BatchSummary], None]  # Is given each source's name and what it changed.
 
 
 def has_sources(config: Config) -> bool:
     return bool(config.github.repos or config.files)
 
 
-def gather(store: Store, project: Project) -> list[str]:
+def check_sources(config: Config) -> None:
+    """Settings that cannot be right stop a run before it has changed anything."""
+    all_source_names(config)
+    for files in config.files:
+        _read_options(files, config)
+
+
+def gather(store: Store, project: Project, state: JobState, on_batch: OnBatch) -> list[str]:
     """Sync the repositories and ingest the files. Returns a sentence for each that failed."""
     config = project.config
     if not has_sources(config):
         warn("The settings name no `github.repos` and no `[[files]]`, so nothing was fetched.")
-    # Settings that cannot be right stop the run here, before it has changed anything.
-    names = {name for repo in config.github.repos for name in source_names(repo, config)}
-    readings = [(files, _read_options(files, config)) for files in config.files]
+    entries = _named_entries(config.files)
+    _follow_settings(store, state, [*all_source_names(config), *entries])
 
-    synced = SyncSummary()
-    for repo in config.github.repos:
-        sync_repository(store, repo, config, synced)
+    failures = []
     if config.github.repos:
-        _log("GitHub", synced)
-    failures = {files.path: _ingest(store, project, files, options) for files, options in readings}
-    _forget_dropped_failures(store, names | set(failures))
-    return synced.failures + [f"{path}: {reason}" for path, reason in failures.items() if reason]
+        synced = sync_repositories(store, config)
+        on_batch("GitHub", synced)
+        failures += synced.failures
+    for name, files in entries.items():
+        step(f"Reading {name}")
+        try:
+            summary = _ingest(store, project, files)
+        except (TriageError, OSError) as error:
+            store.source_states.record_failure(name, str(error))
+            failures.append(f"{name}: {error}")
+        else:
+            store.source_states.record_success(name)
+            on_batch(name, summary)
+    return failures
 
 
-def _ingest(store: Store, project: Project, files: FileSource, options: ReadOptions) -> str | None:
-    """Returns why it failed, if it did."""
-    step(f"Reading {files.path}")
+def _named_entries(entries: Iterable[FileSource]) -> dict[str, FileSource]:
+    """Entries may share a path, as for two sheets of a workbook, and each can fail by itself."""
+    named, seen = {}, Counter[str]()
+    for files in entries:
+        seen[files.path] += 1
+        named[files.path + (f" ({seen[files.path]})" if seen[files.path] > 1 else "")] = files
+    return named
+
+
+def _follow_settings(store: Store, state: JobState, configured: list[str]) -> None:
+    """A source taken out of the settings is no longer called stale. Its cursor is kept."""
+    with store.writing():
+        for source in store.source_states.all():
+            if source.name in state.sources and source.name not in configured:
+                store.source_states.forget(source.name)
+                if source.cursor:
+                    store.source_states.save_cursor(source.name, source.cursor)
+        forget_unreached(store, configured)
+        state.sources = configured
+        state.save(store)
+
+
+def _ingest(store: Store, project: Project, files: FileSource) -> BatchSummary:
+    options = _read_options(files, project.config)
+    paths = _matching_paths(project, files.path)
     match = Match(files.match) if files.match else None
-    try:
-        paths = _matching_paths(project, files.path)
-        summary = import_files(store, paths, options, match=match, root=files.root)
-    except (TriageError, OSError) as error:
-        store.source_states.record_failure(files.path, str(error))
-        return str(error)
-    store.source_states.record_success(files.path)
-    _log(files.path, summary)
-    return None
+    return import_files(store, list(map(str, paths)), options, match=match, root=files.root)
 
 
-def _matching_paths(project: Project, pattern: str) -> list[str]:
-    if (literal := project.locate(pattern)).exists():
-        return [str(literal)]
-    relative = str(Path(pattern).expanduser())
-    matches = glob.glob(relative, root_dir=project.folder, recursive=True)  # noqa: PTH207
-    if not matches:
+def _matching_paths(project: Project, pattern: str) -> list[Path]:
+    """What the pattern names, without the job's own tables, which would pass for findings."""
+    output = project.locate(project.config.output.folder).resolve()
+    paths = [project.locate(pattern)]
+    if not paths[0].exists():
+        relative = with_home(pattern)
+        matches = glob.glob(relative, root_dir=project.folder, recursive=True)  # noqa: PTH207
+        paths = [project.folder / m for m in sorted(matches) if not Path(m).name.startswith(HIDDEN)]
+    folders = {path for path in paths if path.is_dir()}
+    if any(output.is_relative_to(folder.resolve()) for folder in folders):
+        raise TriageError(
+            f"It takes in {output}, where the reports are written. "
+            "Narrow `path` in the settings, or move `output.folder`."
+        )
+    # `**` matches a folder and its files too, and the folder is read whole.
+    paths = [p for p in paths if folders.isdisjoint(p.parents) and not is_output(p, output)]
+    if not paths:
         raise TriageError("No file matches. Check `path` in the settings.")
-    return [str(project.folder / match) for match in sorted(matches)]
+    return paths
 
 
 def _read_options(files: FileSource, config: Config) -> ReadOptions:
@@ -86,24 +131,3 @@ def _read_options(files: FileSource, config: Config) -> ReadOptions:
         confidence_scale=files.confidence_scale,
         sheets=files.sheets,
     )
-
-
-def _log(name: str, summary: BatchSummary) -> None:
-    step(
-        f"{name}: {summary.new:,} new, {summary.updated:,} updated, "
-        f"{summary.unchanged:,} unchanged, {summary.skipped:,} skipped"
-    )
-    for note in summary.notes:
-        warn(f"{name}: {note}")
-    if summary.conflicts:
-        warn(
-            f"{name}: {len(summary.conflicts):,} of its verdicts lost to stored ones. "
-            "`triage ingest --dry-run` lists them."
-        )
-
-
-def _forget_dropped_failures(store: Store, configured: set[str]) -> None:
-    """Or a source taken out of the settings would be called stale for ever."""
-    for state in store.source_states.all():
-        if state.last_error and state.name not in configured:
-            store.source_states.forget(state.name)

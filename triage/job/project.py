@@ -1,7 +1,8 @@
 """A team's database and settings, with the paths and the window that follow from them."""
 
+import os
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime
 from pathlib import Path
 
 from triage.config import Config, load_config
@@ -12,6 +13,11 @@ CONFIG_NAME = "triage.toml"
 
 def today() -> date:
     return datetime.now(UTC).date()
+
+
+def with_home(path: str) -> str:
+    """`Path.expanduser` raises for a name such as `~old`, which is no user's."""
+    return os.path.expanduser(path)  # noqa: PTH111
 
 
 @dataclass(frozen=True)
@@ -25,17 +31,17 @@ class Project:
         """Read the named settings, or else `triage.toml` if the current folder has one."""
         path = config_path or Path(CONFIG_NAME)
         config = load_config(path) if config_path or path.exists() else Config()
-        return cls(db or path.parent / Path(config.database).expanduser(), config, path.parent)
+        return cls(db or path.parent / with_home(config.database), config, path.parent)
 
     def locate(self, configured_path: str) -> Path:
-        return self.folder / Path(configured_path).expanduser()
+        return self.folder / with_home(configured_path)
 
     @property
     def window(self) -> Window:
         settings = self.config.window
         since, until = settings.since, settings.until
         if settings.days:
-            since = (until or today()) - timedelta(days=settings.days - 1)
+            since = date.fromordinal(max(1, (until or today()).toordinal() - settings.days + 1))
         return Window(
             since.isoformat() if since else None,
             until.isoformat() if until else None,

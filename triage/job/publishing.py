@@ -1,5 +1,6 @@
 """The files that a scheduled run writes, and the old ones that it prunes."""
 
+import os
 from pathlib import Path
 
 from triage.analysis.snapshot import Snapshot
@@ -13,6 +14,11 @@ from triage.report import render
 from triage.store import Store
 
 LATEST_REPORT = "latest.html"
+OUTPUTS = (LATEST_REPORT, "report-????-??-??.html", "rules.json", "rules.csv", "summary.md")
+
+
+def is_output(path: Path, folder: Path) -> bool:
+    return any(map(path.match, OUTPUTS)) and path.parent.resolve() == folder.resolve()
 
 
 def publish(
@@ -33,15 +39,16 @@ def publish(
         LATEST_REPORT: page,
     }
     # Claimed before it is written, so that a kill in between leaves no report unowned.
-    state.dated_reports = sorted({*state.dated_reports, dated})
+    place = os.path.relpath(folder.resolve(), store.path.resolve().parent)
+    own = state.reports[place] = sorted({*state.reports.get(place, ()), dated})
     state.save(store)
-    for name in (*outputs, *state.dated_reports):
+    for name in (*outputs, *own):
         remove_scratch(folder / name)
     for name, text in outputs.items():
         write_text(folder / name, text)
 
-    earlier = [name for name in state.dated_reports if name != dated]
+    earlier = [name for name in own if name != dated]
     for name in earlier[: max(0, len(earlier) + 1 - keep_reports)]:
         (folder / Path(name).name).unlink(missing_ok=True)
-        state.dated_reports.remove(name)
+        own.remove(name)
     return folder / LATEST_REPORT

@@ -14,7 +14,7 @@ from triage.analysis.refresh import record_report, take_snapshot
 from triage.errors import TriageError
 from triage.findings import Window
 from triage.job.checks import failed_checks
-from triage.job.gathering import gather, has_sources
+from triage.job.gathering import OnBatch, check_sources, gather, has_sources
 from triage.job.project import Project
 from triage.job.publishing import LATEST_REPORT, publish
 from triage.job.state import JobState
@@ -30,18 +30,23 @@ class Outcome(msgspec.Struct):
     failed_checks: list[str]
 
 
-def run_job(project: Project, window: Window) -> Outcome:
+def run_job(project: Project, window: Window, on_batch: OnBatch) -> Outcome:
     config = project.config
     folder = project.locate(config.output.folder)
+    has_report = (folder / LATEST_REPORT).exists()
     # With nothing to fill it, a new database could only replace a good report with an empty one.
-    may_create = has_sources(config) or not (folder / LATEST_REPORT).exists()
+    may_create = has_sources(config) or not has_report
+    check_sources(config)
     with _sole_run(project.db), open_store(project.db, create=may_create) as store:
-        failed_sources = gather(store, project)
+        state = JobState.load(store)
+        failed_sources = gather(store, project, state, on_batch)
+        if failed_sources and has_report and not store.contents().findings:
+            kept = f"{project.db} holds no findings, so the last report was left as it is."
+            raise TriageError("\n".join([*failed_sources, kept]))
         trained = _refresh_model(store, window, project)
 
         step("Writing the report")
         snapshot = take_snapshot(store, window, config)
-        state = JobState.load(store)
         noisy = [(rule.tool, rule.rule) for rule in snapshot.rules.rules if rule.advice in NOISY]
         failures = failed_checks(store, config.checks, noisy, state.noisy_rules)
         report = publish(store, snapshot, failures, folder, config.output.keep_reports, state)

@@ -9,12 +9,15 @@ from triage.ingest.github.host import Host, repository_name
 from triage.ingest.reports.reviews.topics import DEFAULT_TOPICS
 
 
-def starter_settings(repos: Sequence[str], database: str | None) -> str:
+def starter_settings(repos: Sequence[str], host: str | None, database: str | None) -> str:
     topics = "\n".join(f"# \"{topic}\" = '{pattern}'" for topic, pattern in DEFAULT_TOPICS.items())
     text = bundled("schemas/triage.toml").read_text(encoding="utf-8")
     text = text.replace("# {categories}", topics)
+    server = Host.named(host or GitHubSettings().host)
+    if host:
+        text = text.replace('# host = "github.com"', f"host = {_toml(host)}", 1)
     if repos:
-        names = [repository_name(repo, Host.named(GitHubSettings().host)) for repo in repos]
+        names = [repository_name(repo, server) for repo in repos]
         text = text.replace('# repos = ["OWNER/REPO"]', f"repos = {_toml(names)}", 1)
     if database:
         text = text.replace('# database = "triage.db"', f"database = {_toml(database)}", 1)

@@ -8,7 +8,9 @@ RuleKey = tuple[str | None, str | None]
 
 
 class JobState(msgspec.Struct):
-    dated_reports: list[str] = []  # Those it wrote, oldest first: the only files it may prune.
+    # By folder, relative to the database, the dated reports it wrote: all that it may prune.
+    reports: dict[str, list[str]] = {}
+    sources: list[str] = []  # Those that the settings named.
     noisy_rules: list[RuleKey] | None = None  # None before the first run.
 
     @classmethod

@@ -1,7 +1,7 @@
 """Syncing a GitHub repository into the store, a page at a time, so that a kill loses little."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 from functools import partial
 from typing import TypeVar
@@ -10,7 +10,7 @@ import msgspec
 
 from triage.config import Config
 from triage.errors import TriageError
-from triage.findings import Source
+from triage.findings import UNCATEGORISED, Source
 from triage.ingest import ReadOptions
 from triage.ingest.checking import SHAPE_ERRORS, checked_findings
 from triage.ingest.github.alerts import SWITCHED_OFF, AlertCursor, alert_pages
@@ -26,6 +26,9 @@ from triage.store import BatchSummary, Store
 from triage.store.results import SourceSummary
 
 Cursor = TypeVar("Cursor", ThreadCursor, AlertCursor)
+
+THREADS, ALERTS = " review threads", " code-scanning alerts"
+UNFINISHED = "Its sync was interrupted, or is still at work. Sync again to continue."
 
 
 class SyncSummary(BatchSummary):
@@ -58,32 +61,40 @@ def source_names(repo: str, config: Config) -> tuple[str, str]:
     """The names of a repository's review threads and of its alerts, in the store's sync state."""
     host = Host.named(config.github.host)
     place = f"{host.name}/{repository_name(repo, host)}".lower()
-    return f"{place} review threads", f"{place} code-scanning alerts"
+    return place + THREADS, place + ALERTS
 
 
-def sync_repository(
-    store: Store, repo: str, config: Config, summary: SyncSummary | None = None
-) -> SyncSummary:
-    """Fetch what has changed. Given an earlier `summary`, add to it and to its batch.
-
-    A source that fails is recorded in the store and in the summary's `failures`.
-    Only a host or repository name that cannot be right raises.
-    """
-    sync = Sync(store, repo, config, summary or SyncSummary())
-    with sync.recording(sync.threads_name), sync.client() as client:
-        sync.threads(client)
-    # Alerts take the repository's spelling from the threads; without it, it was never reached.
-    threads = sync.cursor(sync.threads_name, ThreadCursor)
-    if threads.repo:
-        with sync.recording(sync.alerts_name), sync.client() as client:
-            sync.alerts(client, threads.repo, threads.announced_alerts)
-    return sync.summary
+def all_source_names(config: Config) -> list[str]:
+    """Raises if the host or a repository's name cannot be right."""
+    return [name for repo in config.github.repos for name in source_names(repo, config)]
 
 
-def forget_if_unreached(store: Store, names: Iterable[str]) -> None:
+def sync_repositories(store: Store, config: Config) -> SyncSummary:
+    """Fetch what has changed, as one batch. Failures go to the store and to the summary."""
+    summary = SyncSummary()
+    # A kill leaves no time to say so, and a report must not take a part for the whole.
+    with store.writing():
+        for name in all_source_names(config):
+            store.source_states.record_failure(name, UNFINISHED)
+    for repo in {source_names(repo, config): repo for repo in config.github.repos}.values():
+        sync = Sync(store, repo, config, summary)
+        with sync.recording(sync.threads_name), sync.client() as client:
+            sync.threads(client)
+        # Alerts take the repository's spelling from the threads; without it, it was never reached.
+        threads = sync.cursor(sync.threads_name, ThreadCursor)
+        if threads.repo:
+            with sync.recording(sync.alerts_name), sync.client() as client:
+                sync.alerts(client, threads.repo, threads.announced_alerts)
+        else:
+            store.source_states.forget(sync.alerts_name)
+    return summary
+
+
+def forget_unreached(store: Store, configured: Collection[str]) -> None:
     """Keep a mistyped name from standing in every report as a stale source."""
-    for state in map(store.source_states.get, names):
-        if state.cursor is None and state.last_success_at is None:
+    for state in store.source_states.all():
+        is_unreached = state.cursor is None and state.last_success_at is None
+        if is_unreached and state.name.endswith((THREADS, ALERTS)) and state.name not in configured:
             store.source_states.forget(state.name)
 
 
@@ -123,10 +134,11 @@ class Sync:
         cursor = self.cursor(self.threads_name, ThreadCursor)
         settings = msgspec.json.encode(self.options.reviewers).decode()
         if cursor.settings != settings:
-            cursor = ThreadCursor(repo=cursor.repo, settings=settings)
+            cursor = ThreadCursor(repo=cursor.repo, repo_id=cursor.repo_id, settings=settings)
         is_finding = partial(opened_by_bot, options=self.options)
         read = 0
-        for page in ThreadWalk(GraphQL(client), self.repo, cursor, is_finding).pages():
+        walk = ThreadWalk(GraphQL(client), self.repo, cursor, is_finding, self._stored_name)
+        for page in walk.pages():
             source = self._read(self.threads_name, "github-threads", page, cursor.repo)
             announced = {int(f.id) for f in source.findings if f.secondhand and f.id}
             cursor.announced_alerts = sorted(announced.union(cursor.announced_alerts))
@@ -134,6 +146,17 @@ class Sync:
             if page:
                 read += len(page)
                 step(f"Read {read:,} review threads of {self.repo}")
+
+    def _stored_name(self, repository: Record) -> str:
+        """What the store calls this repository. Under a new name, its findings would double."""
+        for state in self.store.source_states.all():
+            if state.cursor and state.name.endswith(THREADS):
+                other = msgspec.json.decode(state.cursor, type=ThreadCursor)
+                on_this_host = state.name.startswith(f"{self.host.name}/")
+                if on_this_host and other.repo and other.repo_id == repository["id"]:
+                    return other.repo
+        stored = {name.lower(): name for name in self.store.repos()}
+        return stored.get(self.repo.lower()) or str(repository["nameWithOwner"])
 
     def alerts(self, client: Client, spelling: str, announced: list[int]) -> None:
         cursor = self.cursor(self.alerts_name, AlertCursor)
@@ -153,6 +176,8 @@ class Sync:
         findings = list(checked_findings(READERS[format], records, source, self.options))
         for finding in findings:
             finding.repo = repo
+            # A blank would leave the topic that earlier patterns, or an earlier text, gave it.
+            finding.rule = finding.rule or UNCATEGORISED
         source.findings = findings
         return source
 

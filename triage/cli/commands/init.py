@@ -11,6 +11,9 @@ from triage.errors import TriageError
 @click.command()
 @click.argument("repos", nargs=-1, metavar="[OWNER/REPO]...")
 @click.option(
+    "--host", metavar="HOST", help="An Enterprise Server's name or URL.  [default: github.com]"
+)
+@click.option(
     "--db",
     type=click.Path(dir_okay=False, path_type=Path),
     help="The database that the settings name.  [default: triage.db]",
@@ -23,7 +26,7 @@ from triage.errors import TriageError
     default="triage.toml",
     help="The file to write.  [default: TRIAGE_CONFIG, else triage.toml]",
 )
-def init(repos: tuple[str, ...], db: Path | None, path: Path) -> None:
+def init(repos: tuple[str, ...], host: str | None, db: Path | None, path: Path) -> None:
     """Write a commented triage.toml that runs as it is.
 
     Any repositories named become the sources that `triage sync` and `triage run` fetch.
@@ -37,7 +40,7 @@ def init(repos: tuple[str, ...], db: Path | None, path: Path) -> None:
         raise TriageError(
             f"{path} exists already, and was left as it is. Edit it, or move it away."
         )
-    database = db and str(db if db.is_absolute() else os.path.relpath(db, path.parent))
-    write_text(path, starter_settings(repos, database))
+    database = str(db if db.is_absolute() else os.path.relpath(db, path.parent)) if db else None
+    write_text(path, starter_settings(repos, host, database))
     next_step = "Set GITHUB_TOKEN" if repos else "Name your repositories or files in it"
     say(f"Wrote {path}. {next_step}, then use `triage run`.")

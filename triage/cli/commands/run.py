@@ -6,11 +6,13 @@ import click
 
 from triage.cli.options import analysis_options, json_option, overridden
 from triage.cli.terminal import print_json, say
+from triage.progress import step, warn
 from triage.text import printable
 
 if TYPE_CHECKING:
     from triage.findings import Window
     from triage.job.project import Project
+    from triage.store import BatchSummary
 
 FAILED_CHECK = 3
 
@@ -59,7 +61,7 @@ def run(
         output=overridden(config.output, folder=output),
         checks=overridden(config.checks, max_age_days=max_age_days, newly_noisy=newly_noisy),
     )
-    outcome = run_job(replace(project, config=config), window)
+    outcome = run_job(replace(project, config=config), window, _log_batch)
     if as_json:
         print_json(outcome)
     else:
@@ -70,3 +72,16 @@ def run(
         click.echo(f"Check failed: {printable(failure)}", err=True)
     if outcome.failed_sources or outcome.failed_checks:
         raise click.exceptions.Exit(1 if outcome.failed_sources else FAILED_CHECK)
+
+
+def _log_batch(name: str, summary: "BatchSummary") -> None:
+    from triage.cli.batches import headline
+
+    step(f"{name}: {headline(summary)}")
+    for note in summary.notes:
+        warn(f"{name}: {note}")
+    if summary.conflicts:
+        warn(
+            f"{name}: {len(summary.conflicts):,} of its verdicts lost to stored ones. "
+            "`triage ingest --dry-run` lists them."
+        )

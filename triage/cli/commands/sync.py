@@ -28,7 +28,7 @@ def sync(repos: tuple[str, ...], project: "Project", host: str | None, as_json: 
     """
     from triage.cli.batches import print_batch
     from triage.errors import TriageError
-    from triage.job.syncing import SyncSummary, forget_if_unreached, source_names, sync_repository
+    from triage.job.syncing import all_source_names, forget_unreached, sync_repositories
     from triage.store import open_store
 
     github = overridden(project.config.github, repos=repos, host=host)
@@ -36,15 +36,13 @@ def sync(repos: tuple[str, ...], project: "Project", host: str | None, as_json: 
     if not github.repos:
         raise click.UsageError("Name a repository as OWNER/REPO, or list some in triage.toml.")
     try:
-        distinct = {source_names(repo, config): repo for repo in github.repos}
+        all_source_names(config)
     except TriageError as error:
         raise click.UsageError(str(error)) from error
-    summary = SyncSummary()
+    configured = all_source_names(project.config)
     with open_store(project.db, create=True) as store:
-        for names, repo in distinct.items():
-            sync_repository(store, repo, config, summary)
-            if repos:
-                forget_if_unreached(store, names)
+        summary = sync_repositories(store, config)
+        forget_unreached(store, configured)
         if as_json or summary.number or not summary.failures:
             print_batch(summary, as_json=as_json)
         if summary.failures:

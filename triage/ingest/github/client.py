@@ -91,7 +91,7 @@ class Client:
         if not self.host.serves(request.url or ""):
             raise TriageError(
                 f"{self.host.name} pointed to another host, where the token must not go. "
-                "If the server has moved, name the new host with --host."
+                "If the server has moved, name its new host with --host or `github.host`."
             )
         request.headers["Authorization"] = f"Bearer {self._token}"
         return request
@@ -109,6 +109,7 @@ class Client:
                 break
             step(f"Waiting {seconds:.0f} s for GitHub's rate limit")
             time.sleep(seconds)
+            step("Fetching again")
         raise TriageError(
             f"The rate limit of {self.host.name} is not lifting. Sync again later to continue."
         )

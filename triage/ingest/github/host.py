@@ -76,10 +76,10 @@ def repository_name(given: str, host: Host) -> str:
         name = name.removeprefix(prefix)
     name = name.rstrip("/").removesuffix(".git")
     if not REPOSITORY.fullmatch(name):
-        shown = re.sub(r"//[^/]*@", "//", given)
+        shown = re.sub(r"[^/]*@", "", given)  # It may hold a token.
         raise TriageError(
             f'"{shown}" is not a repository on {host.name}. Write OWNER/REPO, '
-            "and name another host with --host."
+            "and name another host with --host, or `github.host` in the settings."
         )
     return name
 

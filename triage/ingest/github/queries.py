@@ -13,6 +13,7 @@ OPTIONAL_FIELDS = ("resolutionReason", "copilotCodeReviewSeverity", "fullDatabas
 PULL_REQUESTS = """
 query PullRequests($owner: String!, $name: String!, $size: Int!, $after: String) {
   repository(owner: $owner, name: $name) {
+    id
     nameWithOwner
     pullRequests(first: $size, after: $after, orderBy: {field: UPDATED_AT, direction: DESC}) {
       pageInfo { hasNextPage endCursor }

@@ -36,6 +36,7 @@ class ThreadCursor(msgspec.Struct):
     """How far syncing has come. It is stored, so members may be added but never changed."""
 
     repo: str | None = None  # As GitHub spelt it at first; a later rename must not double findings.
+    repo_id: str | None = None  # The same under any name.
     updated: str | None = None  # Pull requests last updated before this have been read.
     # A walk down the list that was interrupted: where it started, and where to go on.
     walk_started: str | None = None
@@ -49,9 +50,15 @@ class ThreadWalk:
     """Yields pages of whole threads. After each, the cursor covers that page and no more."""
 
     def __init__(
-        self, api: GraphQL, repo: str, cursor: ThreadCursor, is_finding: Callable[[Record], bool]
+        self,
+        api: GraphQL,
+        repo: str,
+        cursor: ThreadCursor,
+        is_finding: Callable[[Record], bool],
+        stored_name: Callable[[Record], str],
     ) -> None:
         self._api, self._repo, self._cursor, self._is_finding = api, repo, cursor, is_finding
+        self._stored_name = stored_name
         self._checked: set[str] = set()
 
     def pages(self) -> Iterator[list[Record]]:
@@ -69,7 +76,8 @@ class ThreadWalk:
         cursor = self._cursor
         while True:
             repository = self._api.pull_requests(self._repo, cursor.walk_after)
-            cursor.repo = cursor.repo or repository["nameWithOwner"]
+            cursor.repo = cursor.repo or self._stored_name(repository)
+            cursor.repo_id = repository["id"]
             listed = objects(repository, "pullRequests", "nodes")
             changed = [pull for pull in listed if self._is_new(pull["updatedAt"])]
             after = next_cursor(repository["pullRequests"]) if changed == listed else None
