@@ -68,4 +68,7 @@ def _warn_of_conflicts(conflicts: list[Conflict]) -> None:
     if conflicts:
         more = len(conflicts) - SHOWN_CONFLICTS
         listing = f"There are {more:,} more conflicts, which --json lists. " if more > 0 else ""
-        warn(f"{listing}To apply such a verdict anyway, use `triage label KEY VERDICT`.")
+        warn(
+            f"{listing}To apply one anyway, use `triage label KEY VERDICT`. To apply them all, "
+            "ingest the file with --overrule."
+        )

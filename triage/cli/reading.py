@@ -53,6 +53,14 @@ def utc_time(_: click.Context, __: click.Parameter, text: str | None) -> str | N
         raise click.BadParameter("write it as 2026-03-04 or 2026-03-04T05:06:07Z.") from None
 
 
+def valid_text(_: click.Context, __: click.Parameter, text: str | None) -> str | None:
+    try:
+        (text or "").encode()
+    except UnicodeError:
+        raise click.BadParameter("it is not valid UTF-8. Check the terminal's encoding.") from None
+    return text
+
+
 def text_encoding(_: click.Context, __: click.Parameter, name: str | None) -> str | None:
     try:
         "a".encode(name or "utf-8")
@@ -68,9 +76,15 @@ OPTIONS = {
         callback=known_format,
         help="csv, xlsx, jsonl, sarif and so on. [default: recognised by content]",
     ),
-    "repo": click.option("--repo", help="The repository, for findings that name none."),
-    "pr": click.option("--pr", help="The pull request, for findings that name none."),
-    "tool": click.option("--tool", help="The tool, for findings that name none."),
+    "repo": click.option(
+        "--repo", callback=valid_text, help="The repository, for findings that name none."
+    ),
+    "pr": click.option(
+        "--pr", callback=valid_text, help="The pull request, for findings that name none."
+    ),
+    "tool": click.option(
+        "--tool", callback=valid_text, help="The tool, for findings that name none."
+    ),
     "date": click.option("--date", callback=utc_time, help="The date, for undated findings."),
     "column_map": click.option(
         "--map",

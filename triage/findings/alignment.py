@@ -1,7 +1,7 @@
 """Lining up a file's twins, before and after an edit, by their line numbers alone.
 
 An alignment is scored by the edits that it implies. A pair is certain when every alignment that
-pairs either twin otherwise needs clearly more.
+pairs either twin otherwise, or not at all, needs clearly more.
 """
 
 from collections import Counter
@@ -62,10 +62,9 @@ class _Alignments:
         for previous, pair, cost in reversed(steps):
             to_finish[previous] = min(to_finish[previous], cost + to_finish[pair])
 
-        excess = {pair: to_reach[pair] + to_finish[pair] - to_reach[self.end] for pair in pairs}
-        plausible = [pair for pair in pairs if excess[pair] < MARGIN]
-        earlier, later = Counter(i for i, _ in plausible), Counter(j for _, j in plausible)
-        return [(i, j) for i, j in plausible if earlier[i] == later[j] == 1 and excess[i, j] < 1e-9]
+        limit = to_reach[self.end] + MARGIN
+        plausible = [(a, b) for a, b, cost in steps if to_reach[a] + cost + to_finish[b] < limit]
+        return _undisputed(plausible)
 
     def _predecessors(self, pair: Pair) -> Iterator[Pair]:
         """Any run of twins may have gone from one side, and a few from the other as well."""
@@ -92,6 +91,16 @@ class _Alignments:
         return 0 if pair == self.start else self.after[pair[1]] - self.before[pair[0]]
 
 
+def _undisputed(steps: list[tuple[Pair, Pair]]) -> list[Pair]:
+    """The pairs whose twins no step gives another partner, or passes over."""
+    pairs = {previous for previous, _ in steps if previous[0] >= 0}
+    earlier, later = Counter(i for i, _ in pairs), Counter(j for _, j in pairs)
+    for previous, pair in steps:
+        earlier.update(range(previous[0] + 1, pair[0]))
+        later.update(range(previous[1] + 1, pair[1]))
+    return sorted((i, j) for i, j in pairs if earlier[i] == later[j] == 1)
+
+
 def _gaps(lines: Sequence[int]) -> tuple[int, ...]:
     return tuple(second - first for first, second in pairwise(lines))
 
@@ -109,7 +118,7 @@ def _pair_unmoved(before: Sequence[int], after: Sequence[int]) -> list[Pair]:
 def _pair_by_spacing(before: Sequence[int], after: Sequence[int]) -> list[Pair]:
     """For very many twins: pair runs whose gaps occur just once, and extend them."""
     gaps = _gaps(before), _gaps(after)
-    earlier, later = map(_unique_runs, gaps)
+    earlier, later = map(unique_runs, gaps)
     pairs: list[Pair] = [(-1, -1)]
     for run, i in earlier.items():
         j = later.get(run, -1)
@@ -124,7 +133,8 @@ def _pair_by_spacing(before: Sequence[int], after: Sequence[int]) -> list[Pair]:
     return pairs[1:]
 
 
-def _unique_runs(gaps: tuple[int, ...], length: int = 6) -> dict[tuple[int, ...], int]:
-    runs = [gaps[start : start + length] for start in range(len(gaps) - length + 1)]
+def unique_runs(values: Sequence[int], length: int = 6) -> dict[int, int]:
+    """Where each run that occurs just once starts, by its hash."""
+    runs = list(map(hash, zip(*(values[offset:] for offset in range(length)), strict=False)))
     counts = Counter(runs)
     return {run: start for start, run in enumerate(runs) if counts[run] == 1}

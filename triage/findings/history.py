@@ -6,6 +6,8 @@ import msgspec
 
 from triage.findings.finding import Basis
 
+MIDNIGHT = "T00:00:00Z"
+
 
 class Entry(msgspec.Struct, gc=False):
     """In the order of the verdicts table."""
@@ -48,8 +50,11 @@ def _supersedes(entry: Entry, earlier: Entry) -> bool:
     if entry.batch is None:
         return True
     if entry.given_at:
-        # An undated verdict counts as given when it was imported.
-        return entry.given_at >= (earlier.given_at or earlier.recorded_at)
+        # An undated verdict counts as given when it was imported. A bare day may mean any hour.
+        since = earlier.recorded_at
+        if entry.given_at.endswith(MIDNIGHT):
+            since = since[:10]
+        return entry.given_at >= (earlier.given_at or since)
     adds_evidence = entry.evidence is not None and entry.evidence != earlier.evidence
     return entry.disposition != earlier.disposition or adds_evidence
 

@@ -16,6 +16,7 @@ from triage.findings.finding import UNCATEGORISED, Finding
 # The prefix keeps a spreadsheet from reading a key as a number or a date.
 KEY_PREFIX = "f-"
 KEY = re.compile(KEY_PREFIX + "[0-9a-f]{16}")
+COMMENT_ANCHOR = re.compile(r"#(?:discussion_r|r|issuecomment-|note_)(\d+)$")
 
 _pack = msgspec.msgpack.Encoder().encode
 
@@ -49,6 +50,17 @@ def identity(finding: Finding, repo: str | None, tool: str | None, pr: str | Non
 def is_featureless(finding: Finding) -> bool:
     """Whether nothing but an id could tell this record from a like one of another month."""
     return not (finding.path or finding.message or finding.pr or finding.created_at or finding.url)
+
+
+def disagree(given: object, stored: object) -> bool:
+    """A value that either side leaves out agrees with any."""
+    return bool(given and stored and given != stored)
+
+
+def comment_number(url: str | None) -> str | None:
+    """A link to one comment is as good as an id; a link to code or to a rule is not."""
+    anchor = url and COMMENT_ANCHOR.search(url)
+    return anchor[1] if anchor else None
 
 
 def derive_key(finding: Finding, origin: object) -> str:

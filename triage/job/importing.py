@@ -14,13 +14,14 @@ def import_files(
     *,
     match: Match | None = None,
     root: str | None = None,
+    overrule: bool = False,
     dry_run: bool = False,
     synthetic: bool = False,
 ) -> BatchSummary:
     sources = read_sources(paths, options)
     try:
         return store.add_batch(
-            sources, match=match, root=root, dry_run=dry_run, synthetic=synthetic
+            sources, match=match, root=root, overrule=overrule, dry_run=dry_run, synthetic=synthetic
         )
     except TriageError as error:
         raise type(error)(f"{error} Nothing was imported.") from error

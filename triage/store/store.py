@@ -45,6 +45,7 @@ class Store:
         *,
         match: Match | None = None,
         root: str | None = None,
+        overrule: bool = False,
         synthetic: bool = False,
         dry_run: bool = False,
         extend: int | None = None,
@@ -52,11 +53,12 @@ class Store:
         """Store the sources as one batch, or as more of batch `extend` if that is the latest.
 
         Where nothing changes, nothing is recorded, and the summary has no number.
-        `root` is the checkout that absolute paths lie in.
+        `root` is the checkout that absolute paths lie in. With `overrule`, stated verdicts that
+        would be conflicts count as given now.
         """
         from triage.store.importing.batch import add_batch
 
-        return add_batch(self._db, sources, match, root, synthetic, dry_run, extend)
+        return add_batch(self._db, sources, match, root, overrule, synthetic, dry_run, extend)
 
     def respell(self, findings: Sequence[Finding], root: str | None = None) -> None:
         """Give unstored findings the repository, tool and path that they would have here."""

@@ -27,6 +27,11 @@ if TYPE_CHECKING:
     help="Settle which stored findings these are: those with the same id, whatever else changed; "
     "those that say the same, whatever their id; or none.  [default: by id, else by content]",
 )
+@click.option(
+    "--overrule",
+    is_flag=True,
+    help="The verdicts here are current: apply those too that would be listed as conflicts.",
+)
 @click.option("--root", metavar="FOLDER", help="The checkout that absolute paths lie in.")
 @click.option("--dry-run", is_flag=True, help="Show how the files would be read; store nothing.")
 @json_option
@@ -36,6 +41,7 @@ def ingest(
     reading: "ReadOptions",
     sampled: bool,
     match: str | None,
+    overrule: bool,
     root: str | None,
     dry_run: bool,
     as_json: bool,
@@ -55,6 +61,12 @@ def ingest(
     reading = replace(reading, sampled=sampled, reviewers=project.config.reviewers)
     with open_store(project.db, create=True, dry_run=dry_run) as store:
         summary = import_files(
-            store, files, reading, match=Match(match) if match else None, root=root, dry_run=dry_run
+            store,
+            files,
+            reading,
+            match=Match(match) if match else None,
+            root=root,
+            overrule=overrule,
+            dry_run=dry_run,
         )
     print_batch(summary, as_json=as_json)

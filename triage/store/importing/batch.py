@@ -42,6 +42,7 @@ def add_batch(
     sources: Iterable[Source],
     match: Match | None,
     root: str | None,
+    overrule: bool,
     synthetic: bool,
     dry_run: bool,
     extend: int | None,
@@ -50,7 +51,7 @@ def add_batch(
     sources = iter(sources)
     first = list(islice(sources, 1))
     with suppress(_Discard), _without_cycle_collection(), db.writing():
-        ledger = Ledger(db, _begin(db, extend, synthetic))
+        ledger = Ledger(db, _begin(db, extend, synthetic), overrule=overrule)
         scans = Scans(ledger)
         files = []
         for source in chain(first, sources):

@@ -5,11 +5,13 @@ from collections.abc import Iterator, Sequence
 
 from triage.errors import TriageError
 from triage.findings import UNCATEGORISED, Basis, Finding
-from triage.findings.identity import id_kind, is_featureless
+from triage.findings.identity import comment_number, disagree, id_kind
 from triage.findings.paths import Move, find_moves, is_absolute
 from triage.findings.twins import Pairing, Twin
 from triage.store.importing.context import Context, Record
+from triage.store.importing.copies import Copies
 from triage.store.importing.lookalikes import Group, Lookalikes
+from triage.store.results import Match
 from triage.store.rows import Row, encode_extra, further_values
 
 Outcome = tuple[Record, Row | None]
@@ -19,7 +21,15 @@ DOUBT_NOTE = (
     "apart after an edit: {}. They stay with the earlier findings."
 )
 MOVE_NOTE = "Findings matched to those of a checkout in another folder (see --root): {}."
-EDITED_SHARE = 0.1  # More changed verdicts than this are no longer a few corrections.
+ANOTHER_NOTE = (
+    "Rows without a message that were added beside a stored finding of their rule and file, since "
+    "the line and the date or verdict differ: {}. --match content would take them for it."
+)
+REJUDGED_NOTE = (
+    "Rows taken for a stored finding with their message and file, though the line and the verdict "
+    "both differ: {}. If they are other findings, undo this batch and pass --match none."
+)
+ANY = "any"
 
 
 class ContentMatcher:
@@ -29,11 +39,12 @@ class ContentMatcher:
         self.absolute_paths: set[str] = set()
         self._other_ids: defaultdict[int, dict[str, int]] = defaultdict(dict)
         self._replaced: list[int] = []
-        self._featureless = self._featureless_overruled = 0
+        self.copies = Copies(context)
         self.lookalikes = Lookalikes(context)
 
     def outcomes(self) -> Iterator[Outcome]:
         """Each waiting record, with the stored finding that it is, if any."""
+        self.copies.find_original()
         alike, astray = [], set()
         for records, rows in self._groups(None):
             given = {record.finding.path for record in records if record.finding.path}
@@ -51,24 +62,7 @@ class ContentMatcher:
 
     def finish(self) -> None:
         self._context.ledger.change("missing_from", dict.fromkeys(self._replaced, "twins"))
-        if self._featureless and self._context.match is None and not self._is_same_table():
-            raise TriageError(
-                f"{self._context.source.name}: {self._featureless:,} rows look just like stored "
-                "findings, and have no id, PR, path, message or date to show whether they are. "
-                "If this is an edited copy of a table you ingested, pass --match content. If "
-                "they are other findings, pass --date with their date, or --match none."
-            )
-
-    def _is_same_table(self) -> bool:
-        stored = self._db.value(
-            "SELECT count(*) FROM findings "
-            "WHERE id < ? AND coalesce(path, message, pr, created_at, url) IS NULL",
-            self._context.first_id,
-        )
-        return (
-            stored == self._featureless == self._context.featureless
-            and self._featureless_overruled <= EDITED_SHARE * self._featureless
-        )
+        self.copies.finish()
 
     def _groups(self, only: set[int] | None) -> Iterator[Group]:
         for page in self.lookalikes.pages(only):
@@ -79,29 +73,33 @@ class ContentMatcher:
     def _match_group(
         self, records: list[Record], rows: list[Row], moves: list[Move]
     ) -> Iterator[Outcome]:
-        rows_at: defaultdict[str | None, list[Row]] = defaultdict(list)
-        for row in rows:
-            rows_at[row.path].append(row)
+        rows_at = _by_place(rows)
         twins = defaultdict(list)
         for record in records:
             finding = record.finding
-            twins[finding.path, finding.pr, self._id_kinds(record.ids())].append(record)
-        for (path, _, kinds), given in twins.items():
+            comment = None if finding.scanner else comment_number(finding.url)
+            twins[finding.path, finding.pr, comment, self._id_kinds(record.ids())].append(record)
+        for (path, _, comment, kinds), given in twins.items():
             moved = {move.apply(path) for move in moves if path} - {None, path}
             first, taken = given[0].finding, self._context.taken_by(given[0])
             fingerprints = {record.finding.fingerprint for record in given}
             candidates = [
                 row
                 for place in (path, *sorted(moved, key=str))
-                for row in rows_at.get(place, ())
+                for number in ((comment, None) if comment else (ANY,))
+                for row in rows_at.get((place, number), ())
                 if row.id not in taken
+                and row.id not in self.copies.coincidences
                 and _may_be(first, row)
                 and not (kinds and self._has_id_like(row, kinds, first, fingerprints))
             ]
-            for record, match in zip(given, self._pair(given, candidates), strict=True):
+            has_twins = len(given) > 1 or len(candidates) > 1
+            for record, paired in zip(given, self._pair(given, candidates), strict=True):
+                match = paired and self._unless_another(record.finding, paired)
                 if match:
                     taken.add(match.id)
-                    self._note_match(record, match)
+                    self._note_move(record.finding, match)
+                    self.copies.note_match(record.finding, match, has_twins=has_twins)
                 yield record, match
 
     def _id_kinds(self, ids: Sequence[str]) -> frozenset[str]:
@@ -154,14 +152,32 @@ class ContentMatcher:
             if not row.missing_from and (not finding.pr or _only_in(row) == finding.pr)
         ]
 
-    def _note_match(self, record: Record, row: Row) -> None:
-        finding = record.finding
+    def _unless_another(self, finding: Finding, row: Row) -> Row | None:
+        """A table's row on another line may have moved, or be a second finding in that file."""
+        if finding.scanner or row.scanner or not disagree(finding.line, row.line):
+            return row
+        notes, is_asked = self._context.ledger.notes, self._context.match is Match.CONTENT
+        is_rejudged = disagree(finding.disposition, row.disposition)
+        if finding.message or is_asked:
+            notes[REJUDGED_NOTE] += is_rejudged and self._context.is_table and not is_asked
+            return row
+        if is_rejudged or disagree(finding.created_at, row.created_at):
+            notes[ANOTHER_NOTE] += 1
+            return None
+        return row
+
+    def _note_move(self, finding: Finding, row: Row) -> None:
         if finding.path != row.path and is_absolute(finding.path or ""):
             self._context.ledger.notes[MOVE_NOTE] += is_absolute(row.path or "")
-        if is_featureless(finding) and not finding.key:
-            self._featureless += 1
-            verdicts = {finding.disposition, row.disposition} - {None}
-            self._featureless_overruled += len(verdicts) > 1
+
+
+def _by_place(rows: list[Row]) -> dict[tuple[str | None, str | None], list[Row]]:
+    """By path and the number of their comment, and again under `ANY` number."""
+    rows_at = defaultdict(list)
+    for row in rows:
+        rows_at[row.path, None if row.scanner else comment_number(row.url)].append(row)
+        rows_at[row.path, ANY].append(row)
+    return rows_at
 
 
 def _may_be(finding: Finding, row: Row) -> bool:

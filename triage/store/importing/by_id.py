@@ -1,5 +1,6 @@
 """Matching records by key or source id, and noticing ids that were used again."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from operator import attrgetter
@@ -7,14 +8,16 @@ from typing import Any
 
 from triage.errors import TriageError
 from triage.findings import UNCATEGORISED, Finding
-from triage.findings.identity import message_hash
+from triage.findings.identity import disagree, message_hash
 from triage.store.database import LIST, Database, json_list
 from triage.store.importing.context import Context, Record
 from triage.store.results import Match
 from triage.store.rows import ROW_COLUMNS, Row, select_rows
 
-ROW_NUMBER_DIGITS = 7
-FEWEST_SUSPECTS = 3
+# 17 or F-017: an id that next month's sheet may well use again.
+COUNTER = re.compile(r"\D{0,8}\d{1,7}")
+FEWEST_SUSPECTS = 2
+ORIGIN = {"pr", "created_at", "url"}  # Editing a finding leaves these alone.
 
 REMEDY = (
     "If the ids are row numbers, or are used again for other findings, pass --match content. "
@@ -39,6 +42,7 @@ class IdMatcher:
         self._found: dict[tuple[str | None, str], list[Row]] = {}
         self._numbered = self._numbered_and_changed = 0
         self._first_change = ""
+        self._changes_verdict = False
 
     def look_up(self, records: Iterable[Record]) -> None:
         """Fetch the findings that hold any of these records' ids."""
@@ -83,8 +87,10 @@ class IdMatcher:
     def finish(self) -> None:
         """Each change could be an edit, but not so many of them at once."""
         changed = self._numbered_and_changed
-        if changed >= FEWEST_SUSPECTS and 2 * changed > self._numbered:
-            raise TriageError(f"{self._first_change} So do {changed - 1:,} more rows. {REMEDY}")
+        is_telling = changed >= FEWEST_SUSPECTS or self._changes_verdict
+        if is_telling and 2 * changed > self._numbered:
+            more = f" More rows like it: {changed - 1:,}." if changed > 1 else ""
+            raise TriageError(f"{self._first_change}{more} {REMEDY}")
 
     def _in_scope(self, record: Record, holders: list[Row]) -> Row | None:
         finding = record.finding
@@ -106,10 +112,13 @@ class IdMatcher:
             rows.sort(key=lambda row: len(differences(finding, row)[0]))
         row = rows[0]
         differing, compared = differences(finding, row)
-        is_numbered = (finding.id or "").isdecimal() and len(finding.id or "") <= ROW_NUMBER_DIGITS
-        self._numbered += is_numbered
+        is_counter = COUNTER.fullmatch(finding.id or "") is not None
+        self._numbered += is_counter
         if not differing or self._context.match is Match.ID:
             return row
+        is_numbered = is_counter and (finding.id or "").isdecimal()
+        if is_counter:
+            differing += _other_origin(finding, row, differing)
         is_repeat = row.id >= self._context.first_id or row.id in self._context.claimed
         field = differing[0]
         change = (
@@ -119,9 +128,15 @@ class IdMatcher:
             f"{str(getattr(finding, field))[:60]!r})."
         )
         # Half of the fields is enough to doubt a row number; any other id takes more.
-        if is_repeat or (len(differing) > 1 and 2 * len(differing) + is_numbered > compared):
+        is_other = 2 * len(differing) + is_numbered > compared or (
+            is_counter and not ORIGIN.isdisjoint(differing)
+        )
+        if is_repeat or (len(differing) > 1 and is_other):
             raise TriageError(f"{change} {REMEDY}")
-        self._numbered_and_changed += is_numbered
+        if not (is_numbered or (is_counter and "path" in differing)):
+            return row
+        self._numbered_and_changed += 1
+        self._changes_verdict |= disagree(finding.disposition, row.disposition)
         self._first_change = self._first_change or change
         return row
 
@@ -148,6 +163,15 @@ class IdMatcher:
             f"{self._context.place(record)}: {len(rows)} stored findings have the id "
             f'"{record.finding.id}". {remedy}'
         )
+
+
+def _other_origin(finding: Finding, row: Row, known: list[str]) -> list[str]:
+    """Signs of another finding that are too weak by themselves."""
+    return [
+        name
+        for name in ("created_at", "url")
+        if name not in known and disagree(getattr(finding, name), getattr(row, name))
+    ]
 
 
 def differences(finding: Finding, row: Row) -> tuple[list[str], int]:

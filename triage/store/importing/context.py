@@ -42,7 +42,6 @@ class Context:
         default_factory=lambda: defaultdict(set)
     )
     claimed: set[int] = field(default_factory=set)  # Likewise the other findings it matched.
-    featureless: int = 0  # Records with nothing to tell one month's from another's.
 
     @cached_property
     def is_table(self) -> bool:

@@ -68,6 +68,9 @@ class Judge:
         kept = stands and stands.disposition
         # That a person overruled an inference is no conflict.
         if kept != entry.disposition and not is_inferred:
+            if self._ledger.overrule:
+                self._append(history, self._given_now(entry, history))
+                return True
             self._ledger.summary.conflicts.append(
                 Conflict(
                     row.key,
@@ -79,6 +82,10 @@ class Judge:
                 )
             )
         return earlier is None
+
+    def _given_now(self, entry: Entry, history: list[Entry]) -> Entry:
+        time = max(self._ledger.time, *(earlier.given_at or "" for earlier in history))
+        return replace(entry, id=self._ledger.take_id("verdicts"), given_at=time)
 
     def _withdraws(self, finding: Finding, row: Row, by: By) -> bool:
         if finding.disposition and finding.verdict_basis is Basis.INFERRED:

@@ -12,9 +12,10 @@ APPENDED_TABLES = ("findings", "verdicts", "other_ids", "later_sightings")
 
 
 class Ledger:
-    def __init__(self, db: Database, number: int) -> None:
+    def __init__(self, db: Database, number: int, *, overrule: bool) -> None:
         self.db = db
         self.number = number
+        self.overrule = overrule  # The user vouches that the stated verdicts are current.
         self.time = now()
         self.summary = BatchSummary()
         self.notes: Counter[str] = Counter()  # A sentence with {} for its count.

@@ -5,6 +5,8 @@ from functools import cache, partial
 from itertools import islice
 from typing import TypeVar
 
+from msgspec.structs import replace
+
 from triage.findings import Finding
 from triage.findings.identity import (
     KEY,
@@ -53,6 +55,7 @@ class SourceImport:
         for page in self._pages(read_ahead(self._context.source.findings)):
             records = [self._record(finding, count + i) for i, finding in enumerate(page)]
             self._digest = self._digest or digest_of(page)
+            self._by_content.copies.note(records)
             self._place(records)
             count += len(page)
             if count % ANNOUNCE_EVERY < len(page):
@@ -81,11 +84,8 @@ class SourceImport:
     def _record(self, finding: Finding, ordinal: int) -> Record:
         scopes = self._context.scopes
         scopes.respell(finding, self._root)
-        if finding.path:
-            if is_absolute(finding.path):
-                self._by_content.absolute_paths.add(finding.path)
-        elif is_featureless(finding):
-            self._context.featureless += 1
+        if finding.path and is_absolute(finding.path):
+            self._by_content.absolute_paths.add(finding.path)
         if not finding.key:
             return Record(finding, ordinal, finding.repo or scopes.sole_repo)
         finding.key = finding.key.strip().lower()
@@ -188,10 +188,22 @@ class SourceImport:
         return {
             record.ordinal: row
             for record in records
-            if (row := rows.get(before[record.ordinal]))
-            # Options such as --repo may have made it another finding this time.
-            and row.identity in self._by_content.lookalikes.identities(record)
+            if (row := rows.get(before[record.ordinal])) and self._is_still(record, row)
         }
+
+    def _is_still(self, record: Record, row: Row) -> bool:
+        """Options such as --repo may make it another finding this time; a first --date does not."""
+        if row.identity == record.identity:
+            return True
+        finding = record.finding
+        if not (finding.created_at and row.created_at):
+            finding = replace(finding, created_at=row.created_at)
+            record = replace(
+                record,
+                finding=finding,
+                identity=identity(finding, record.repo, finding.tool, finding.pr),
+            )
+        return row.identity in self._by_content.lookalikes.identities(record)
 
     def _by_what(self, record: Record, row: Row) -> Matched:
         """A scan's results carry its time, which shows whether a later scan has been stored."""

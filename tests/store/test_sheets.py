@@ -1,0 +1,159 @@
+"""Hand-kept tables from month to month: nothing is merged or doubled in silence."""
+
+import random
+from datetime import UTC, datetime
+
+import pytest
+
+from tests.store.inputs import FP, TP, counts, dump, row, stored, table
+from triage.findings.alignment import align
+
+
+def month(seed, size=200, kinds=400):
+    """The smallest table."""
+    rng = random.Random(seed)
+    return [
+        {
+            "rule": rng.choice(["style", "race", "sql"]),
+            "file_type": "py",
+            "diff_lines": rng.randint(1, kinds),
+            "confidence": 0.5,
+            "disposition": rng.choice([FP, TP, ""]),
+        }
+        for _ in range(size)
+    ]
+
+
+class TestSmallestTable:
+    @pytest.mark.parametrize("kinds", [3, 400])
+    @pytest.mark.parametrize("on_top", [False, True])
+    def test_grows_without_an_option(self, triage, kinds, on_top):
+        march, more = month(1, kinds=kinds), month(2, 30, kinds)
+        triage("ingest", table("a.csv", *march))
+        longer = table("a.csv", *(more + march if on_top else march + more))
+        assert counts(triage.json("ingest", longer)) == (30, 0, 200)
+        assert triage.json("ingest", longer)["batch"] is None
+
+    @pytest.mark.parametrize("arrange", [list, lambda rows: sorted(rows, key=repr)])
+    def test_another_month_that_contains_every_row_by_chance_is_not_a_copy(self, triage, arrange):
+        triage("ingest", table("a.csv", *arrange(month(1, 50, kinds=2))))
+        april = table("b.csv", *arrange(month(2, 900, kinds=2)))
+        assert "--match none" in triage("ingest", april, exit_code=1).stderr
+
+    def test_a_new_row_does_not_overrule_its_double_in_another_month(self, triage):
+        march, april = month(1, kinds=90_000), month(2, kinds=90_000)
+        march[0]["disposition"] = FP
+        triage("ingest", table("a.csv", *march))
+        triage("ingest", table("b.csv", *april), "--match", "none")
+        longer = table("b.csv", *april, march[0] | {"disposition": TP})
+        assert counts(triage.json("ingest", longer)) == (1, 0, 200)
+
+    def test_a_corrected_cell_is_reported(self, triage):
+        march = month(1)
+        triage("ingest", table("a.csv", *march))
+        corrected = table("a.csv", march[0] | {"diff_lines": 999}, *march[1:])
+        assert "that copy lacks: 1" in triage("ingest", corrected).stderr
+
+    def test_a_copy_added_on_request_is_reported(self, triage):
+        triage("ingest", table("a.csv", *month(1)))
+        longer = table("a.csv", *month(1), *month(2, 30))
+        assert "row for row" in triage("ingest", longer, "--match", "none").stderr
+
+    def test_may_be_given_a_date_afterwards(self, triage):
+        triage("ingest", table("a.csv", *month(1)))
+        assert counts(triage.json("ingest", "a.csv", "--date", "2026-03-31")) == (0, 200, 0)
+        assert counts(triage.json("ingest", "a.csv")) == (0, 0, 200)
+
+    @pytest.mark.parametrize(
+        ("first", "second"),
+        [
+            ((), ("--date", "2026-04-30")),
+            (("--date", "2026-03-31"), ()),
+            (("--date", "2026-03-31"), ("--date", "2026-04-30")),
+        ],
+    )
+    def test_a_longer_copy_under_another_date_is_not_doubled(self, triage, first, second):
+        triage("ingest", table("a.csv", *month(1)), *first)
+        table("a.csv", *month(1), *month(2, 30))
+        assert "row for row" in triage("ingest", "a.csv", *second, exit_code=1).stderr
+        assert counts(triage.json("ingest", "a.csv", *first)) == (30, 0, 200)
+
+
+def test_stock_messages_do_not_tell_one_month_from_another(triage):
+    def rows(*verdicts):
+        return [{"rule": "lint", "message": "Unused import", "disposition": v} for v in verdicts]
+
+    triage("ingest", table("a.csv", *rows(FP, FP)))
+    assert "--date" in triage("ingest", table("b.csv", *rows(TP, TP, TP)), exit_code=1).stderr
+
+
+def test_messages_of_their_own_do(triage):
+    rows = [{"rule": "lint", "message": f"Is {name} None?", "disposition": FP} for name in "abc"]
+    triage("ingest", table("a.csv", *rows[:2]))
+    assert counts(triage.json("ingest", table("b.csv", *rows[1:]))) == (1, 0, 1)
+
+
+@pytest.mark.parametrize(
+    ("march", "april"),
+    [
+        ([row(1, id=1), row(2, id=2)], [row(n, id=n, path=f"{n}.py") for n in (1, 2)]),
+        ([row(1), row(2)], [row(n, path=f"{n}.py") for n in (1, 2)]),
+        ([row(1, FP, id=1)], [row(1, TP, id=1, path="b.py")]),
+        ([row(1, created_at="2026-03-01")], [row(1, path="b.py", created_at="2026-04-01")]),
+        ([row(1, id="F-001")], [row(1, id="F-001", pr=2, message="Other.")]),
+    ],
+)
+def test_a_counter_used_again_in_a_short_sheet_is_refused(triage, march, april):
+    triage("ingest", table("a.csv", *march))
+    assert "--match content" in triage("ingest", table("b.csv", *april), exit_code=1).stderr
+
+
+def test_links_to_two_comments_are_two_findings(triage):
+    def linked(verdict, link):
+        return table("a.csv", row(1, verdict, id="", url=f"https://example.com/pull/11{link}"))
+
+    triage("ingest", linked(FP, "#discussion_r1"))
+    assert triage.json("ingest", linked(TP, "#discussion_r2"))["new"] == 1
+    assert triage.json("ingest", linked(FP, "/files#r1"))["new"] == 0
+    assert stored(triage, "disposition") == [(FP,), (TP,)]
+
+
+@pytest.mark.parametrize(("message", "expected"), [("", [(5, FP), (90, TP)]), ("M", [(90, TP)])])
+def test_another_line_with_another_verdict_is_never_taken_silently(triage, message, expected):
+    triage("ingest", table("a.csv", row(1, FP, id="", message=message)))
+    outcome = triage("ingest", table("b.csv", row(1, TP, id="", message=message, line=90)))
+    assert "--match" in outcome.stderr
+    assert stored(triage, "line", "disposition") == expected
+
+
+class TestChangingOnesMindBack:
+    @pytest.fixture(autouse=True)
+    def corrected(self, triage):
+        for verdict in (FP, TP):
+            triage("ingest", table("a.csv", row(1, verdict)))
+
+    def test_is_a_conflict_until_overruled(self, triage):
+        assert "--overrule" in triage("ingest", table("a.csv", row(1, FP))).stderr
+        assert stored(triage, "disposition") == [(TP,)]
+        assert triage.json("ingest", "a.csv", "--overrule")["conflicts"] == []
+        assert stored(triage, "disposition") == [(FP,)]
+        before = dump()
+        triage("ingest", "a.csv", "--overrule")
+        assert triage.json("ingest", "a.csv")["conflicts"] == []
+        assert dump() == before
+        triage("undo", 3)
+        assert stored(triage, "disposition") == [(TP,)]
+
+    def test_takes_only_the_day(self, triage):
+        triage("ingest", table("a.csv", row(1, FP, verdict_at=datetime.now(UTC).date())))
+        assert stored(triage, "disposition") == [(FP,)]
+
+
+def test_a_twin_that_may_as_well_have_been_replaced_is_not_paired():
+    assert align([10, 46, 90], [10, 42, 90]) == [(0, 0), (2, 2)]
+
+
+@pytest.mark.parametrize("option", ["--repo", "--pr", "--tool"])
+def test_a_name_that_is_not_text_is_a_wrong_call(triage, option):
+    outcome = triage("ingest", table("a.csv", row(1)), option, "caf\udce9", exit_code=2)
+    assert "UTF-8" in outcome.stderr
