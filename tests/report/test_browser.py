@@ -193,6 +193,14 @@ def test_nothing_spills_sideways(visit, month, width):
     assert page.evaluate("document.documentElement.scrollWidth") <= width
 
 
+def test_on_a_phone_each_axis_stands_over_its_intervals(visit, month):
+    page = visit(month / "triage-report.html", viewport={"width": 390, "height": 800})
+    for column in ("rate", "excess", "importance"):
+        ruler = page.locator(f"#rule-table .{column} .ruler").bounding_box()
+        strip = page.locator(f"#rule-table .{column} .strip").first.bounding_box()
+        assert (ruler["x"], ruler["width"]) == pytest.approx((strip["x"], strip["width"]), abs=1)
+
+
 def test_paper_is_light_and_has_no_controls(page):
     page.emulate_media(media="print", color_scheme="dark")
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(255, 255, 255)"

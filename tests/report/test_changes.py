@@ -76,6 +76,21 @@ def test_over_all_time_a_busy_rule_that_stops_is_quiet_and_a_rare_one_is_not(tri
     assert changes(report(triage))["gone quiet"] == ["stops"]
 
 
+def test_a_change_quotes_what_the_advice_rests_on_and_not_selective_labels(triage):
+    april = {"day": "2026-04-10"}
+    ingest(
+        triage,
+        findings("mended", false=190, real=10),
+        findings("mended", false=2, real=138, unlabelled=60, **april),
+        findings("worsens", false=10, real=190),
+        findings("worsens", false=140, unlabelled=60, **april),
+    )
+    report(triage, *MARCH)
+    text = section(report(triage, *APRIL), "changes")
+    assert re.search(r"worsens bot wrong at least [67]\d% of the time, was 5%", text)
+    assert re.search(r"mended bot wrong at most 3\d% of the time, was 95%", text)
+
+
 def test_a_record_in_a_later_format_is_passed_over(triage):
     ingest(triage, findings("a", real=5))
     report(triage)

@@ -20,10 +20,49 @@ def test_actions_are_ranked_by_false_positives_removed_and_carry_their_price(tri
     ingest(triage, *noisy, findings("sound", false=10, real=79))
     summary = section(report(triage), "summary")
     assert re.findall(r"Fix or disable (\S+)", summary) == [f"noisy-{n}" for n in (6, 5, 4, 3, 2)]
-    assert "5 noisy rules would remove 80% of false positives and lose 20% of real" in summary
+    assert (
+        "Disabling 5 noisy rules would remove 80% of false positives and lose 20% of real"
+        in summary
+    )
     assert "400 of the 500" in summary
     assert "20 of the 100 real findings" in summary
     assert "2 smaller actions" in summary
+    assert "price is high" not in summary
+
+
+def test_the_headline_warns_when_disabling_loses_many_real_findings(triage):
+    ingest(triage, findings("noisy", false=160, real=40), findings("sound", false=5, real=60))
+    summary = section(report(triage), "summary")
+    assert "lose 40% of real findings" in summary
+    assert "The price is high, so try a fix first" in summary
+
+
+@pytest.mark.parametrize("options", [(), ("--wont-fix-is-noise",)])
+def test_nobody_is_asked_to_label_findings_that_do_not_exist(triage, options):
+    dismissed = findings("rare", real=2, day="2026-03-11", disposition="wont_fix")
+    ingest(triage, findings("rare", false=6, unlabelled=3), dismissed, findings("done", false=5))
+    page = report(triage, *options)
+    assert re.search(r"rare bot 11 findings[^.]+\. about \d+ only 3 to", section(page, "summary"))
+    assert re.search(r"done bot 5 findings[^.]+\. about \d+ none to", section(page, "summary"))
+    assert "rare bot Label more" in section(page, "rules")
+    assert "done bot Wait for more" in section(page, "rules")
+
+
+def test_tools_that_name_no_rules_are_shown_as_tools(triage):
+    unnamed = [findings(None, real=3, tool=tool, id=None, path=tool) for tool in ("one", "two")]
+    ingest(triage, *unnamed)
+    text = words(report(triage))
+    assert "Every tool" in text
+    assert "uncategorised" not in text
+    ingest(triage, findings("named", real=3, tool="one"))
+    assert "one no rule named" in section(report(triage), "rules")
+
+
+def test_too_little_to_learn_from_is_said_under_the_headline(triage, shared):
+    triage("ingest", shared / "data/pr_review_bench.csv")
+    triage("train", "--trees", 40, "--resamples", 100)
+    summary = section(report(triage), "summary")
+    assert summary.index("too little to learn from") < summary.index("Nearest to the tolerance")
 
 
 @pytest.mark.parametrize(

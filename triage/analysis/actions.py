@@ -2,11 +2,14 @@
 
 from typing import Literal
 
-from triage.analysis.rules.results import FlagKind, Price, Result, RuleStats, RuleTable
+from triage.analysis.rules.results import FlagKind, Overview, Price, Result, RuleStats, RuleTable
 from triage.analysis.wording import counted, percent
+from triage.stats.interval import Interval
 
 MAX_ACTIONS = 5
+HIGH_PRICE = 0.25  # Of all real findings.
 NOISY = ("fix_or_disable", "restrict")
+DEEDS = {"fix_or_disable": "disabling", "restrict": "restricting"}  # What each price is for.
 
 Outlook = Literal["empty", "unlabelled", "thin", "selective", "act", "undecided", "calm"]
 
@@ -60,6 +63,20 @@ def has_flag(rule: RuleStats, kind: FlagKind) -> bool:
     return any(flag.kind == kind for flag in rule.flags)
 
 
+def deciding_rate(rule: RuleStats) -> Interval:
+    """The rate among its labels, unless a random sample or weak labels set that aside."""
+    return rule.fp_rate if rule.judged_rate.estimate == rule.fp_rate.estimate else rule.judged_rate
+
+
+def is_costly(actions: list[Action], overview: Overview) -> bool:
+    """Whether turning the noisy rules off loses so much that fixing them should come first."""
+    prices = [action.price for action in actions if action.kind != "reconsider"]
+    lost = sum(price.real_findings_lost for price in prices)
+    if any(price.projected for price in prices):  # The total that it is a share of is not known.
+        return False
+    return lost > 0 and lost >= HIGH_PRICE * overview.true_positives
+
+
 def _action(rule: RuleStats) -> Action | None:
     kind: Literal["fix_or_disable", "restrict", "reconsider"]
     if rule.advice == "fix_or_disable":
@@ -90,7 +107,7 @@ def _noisy_everywhere(rule: RuleStats) -> str:
         others = percent(rule.expected_rate)
         if rule.worse_than_context:
             return f"{wrong}, against {others} for others in the same places."
-        return f"{wrong}, but not clearly more than others in the same places ({others})."
+        return f"{wrong}, but not clearly more often than others in the same places ({others})."
     return f"{wrong}, over your tolerance of {percent(rule.tolerance)}."
 
 
@@ -154,7 +171,7 @@ def _opening(outlook: Outlook, table: RuleTable, shown: list[Action]) -> tuple[s
                 "if the labels are one already, say so with `triage ingest --sampled`.",
             )
         case "act":
-            return _gain(table, [action for action in shown if action.kind != "reconsider"])
+            return _gain(table, shown)
         case "undecided":
             return f"No {_noun(table)} is clearly too noisy", _standing(table)
         case "calm":
@@ -162,13 +179,16 @@ def _opening(outlook: Outlook, table: RuleTable, shown: list[Action]) -> tuple[s
             return f"Every {_noun(table)}{judged} is within tolerance", _standing(table)
 
 
-def _gain(table: RuleTable, actions: list[Action]) -> tuple[str, str]:
+def _gain(table: RuleTable, shown: list[Action]) -> tuple[str, str]:
+    actions = [action for action in shown if action.kind != "reconsider"]
     if not actions:  # The noisy rules are all smaller than five that people mostly dismiss.
         return "Some rules are noisy, and larger ones are mostly dismissed", _standing(table)
     overview = table.overview
     removed = sum(action.price.false_positives_removed for action in actions)
     lost = sum(action.price.real_findings_lost for action in actions)
-    opening = f"Changing {counted(len(actions), 'noisy ' + _noun(table))} would remove"
+    kinds = {action.kind for action in actions}
+    deed = " or ".join(words for kind, words in DEEDS.items() if kind in kinds).capitalize()
+    opening = f"{deed} {counted(len(actions), 'noisy ' + _noun(table))} would remove"
     if any(action.price.projected for action in actions):
         # A projection covers unlabelled findings too, so it is no share of the counted ones.
         headline = (
@@ -185,6 +205,12 @@ def _gain(table: RuleTable, actions: list[Action]) -> tuple[str, str]:
             price += f", and {lost:,} of the {real:,} real findings."
         else:
             price += ". No finding known to be real would be lost."
+    if len(actions) < len(shown):
+        price += " Those marked “Reconsider” are not counted."
+    if is_costly(actions, overview):
+        price += " The price is high, so try a fix first."
+        if len(table.rules) > len(actions):
+            price += f" It is lower where other {_noun(table)}s report the same problems."
     if 4 * sum(rule.findings for rule in _unsettled(table)) >= overview.findings:
         price += f" {_unsettled_share(table)}"
     return headline, price

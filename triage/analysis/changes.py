@@ -5,7 +5,7 @@ from datetime import date
 
 import msgspec
 
-from triage.analysis.actions import NOISY
+from triage.analysis.actions import NOISY, deciding_rate
 from triage.analysis.rules.results import Advice, RuleTable
 from triage.analysis.snapshot import RuleChange, RuleChanges, Snapshot
 from triage.analysis.wording import counted, percent
@@ -94,7 +94,7 @@ def _rule_records(table: RuleTable) -> list[RuleRecord]:
         return [None if v is None else round(v, 4) for v in (rate.estimate, rate.low, rate.high)]
 
     records = [
-        RuleRecord(r.tool, r.rule, r.findings, r.labelled, r.advice, *rounded(r.fp_rate))
+        RuleRecord(r.tool, r.rule, r.findings, r.labelled, r.advice, *rounded(deciding_rate(r)))
         for r in table.rules
     ]
     return sorted(records, key=lambda r: (-r.findings, r.tool or "", r.rule or ""))
@@ -157,13 +157,22 @@ def _change(rule: RuleRecord, text: str) -> RuleChange:
 
 
 def _movement(was: RuleRecord | None, rule: RuleRecord) -> str:
-    now = "over tolerance" if rule.rate is None else f"wrong {percent(rule.rate)} of the time"
+    now = f"wrong {_how_often(rule)} of the time"
     if was is None:
         return now
-    if was.rate is None or was.advice == "label_more":
+    if was.advice == "label_more":
         return f"{now}; could not be judged before"
     unproven = " and too close to call" if was.advice == "watch" and rule.advice in NOISY else ""
-    return f"{now}, was {percent(was.rate)}{unproven}"
+    return f"{now}, was {_how_often(was)}{unproven}"
+
+
+def _how_often(rule: RuleRecord) -> str:
+    """Weak labels give no rate, only the bound that settled the advice."""
+    if rule.rate is not None:
+        return percent(rule.rate)
+    if rule.advice in NOISY:
+        return f"at least {percent(rule.low or 0)}"
+    return f"at most {percent(1 if rule.high is None else rule.high)}"
 
 
 def _improved(was: RuleRecord, rule: RuleRecord) -> bool:
@@ -171,7 +180,7 @@ def _improved(was: RuleRecord, rule: RuleRecord) -> bool:
     if "label_more" in (was.advice, rule.advice) or was.low is None:
         return False
     left_noisy = was.advice in NOISY and rule.advice not in NOISY
-    reach = rule.rate if left_noisy else rule.high
+    reach = rule.rate if left_noisy and rule.rate is not None else rule.high
     return reach is not None and reach < was.low
 
 

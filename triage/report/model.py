@@ -56,11 +56,16 @@ def model_view(run: RunSummary) -> Model:
         calibration=_calibration(strictest),
         calibration_error=None if error is None else counted(round(100 * error), "point"),
         tradeoff=_tradeoff(predictor),
-        threshold=_threshold(predictor),
+        threshold=hiding_price(predictor),
         features=_features(predictor),
         features_left_out=len(predictor.features[MAX_FEATURES:]),
         error_by_trees=_error_by_trees(predictor.error_by_trees),
     )
+
+
+def model_doubt(run: RunSummary | None) -> str | None:
+    """Why the model's scores deserve little trust, if they do."""
+    return run.predictor.headline if run and not run.predictor.beats_baseline else None
 
 
 def _marks(
@@ -155,7 +160,7 @@ def _tradeoff(predictor: PredictorSummary) -> Chart | None:
     )
 
 
-def _threshold(predictor: PredictorSummary) -> str:
+def hiding_price(predictor: PredictorSummary) -> str:
     threshold = predictor.threshold
     if threshold is None:
         return (

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from triage.analysis.predictor.results import ScoredFinding
 from triage.analysis.snapshot import Snapshot
+from triage.report.model import model_doubt
 from triage.report.text import Anchors, Location, Name, location_of, name_of, points
 
 FIRST_FINDINGS = 6
@@ -50,7 +51,7 @@ def open_view(snapshot: Snapshot, anchors: Anchors) -> OpenFindings:
         first=rows[:FIRST_FINDINGS],
         further=rows[FIRST_FINDINGS:],
         maybe_unscored=run is not None and (snapshot.last_ingest_at or "") > run.trained_at,
-        doubt=run.predictor.headline if run and not run.predictor.beats_baseline else None,
+        doubt=model_doubt(run),
     )
 
 

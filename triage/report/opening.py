@@ -3,14 +3,23 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from triage.analysis.actions import MAX_ACTIONS, Action, Briefing, Suspect, brief
+from triage.analysis.actions import (
+    MAX_ACTIONS,
+    Action,
+    Briefing,
+    Suspect,
+    brief,
+    deciding_rate,
+    is_costly,
+)
 from triage.analysis.rules.results import Overview, RuleStats
 from triage.analysis.snapshot import RuleChanges, Snapshot
 from triage.analysis.wording import counted, day_in_words, percent
 from triage.findings import Window
 from triage.report.charts import FEW_LABELS, Chart, trend_chart
 from triage.report.marks import SHARE_AXIS, Axis, Block, Mark, blocks
-from triage.report.rows import rate_tone
+from triage.report.model import hiding_price, model_doubt
+from triage.report.rows import rate_tone, without_verdict
 from triage.report.text import Anchors, Name, clip, name_of, span
 
 CHANGES_OF_A_KIND = 8
@@ -23,6 +32,12 @@ class ActionRow:
     name: Name
     removed: float  # Bar lengths, on one scale.
     lost: float
+
+
+class SuspectRow(NamedTuple):
+    suspect: Suspect
+    name: Name
+    waiting: int  # Its findings that can be labelled today.
 
 
 class VerdictCount(NamedTuple):
@@ -40,7 +55,7 @@ class Opening:
     last_ingest_at: str | None
     synthetic: bool
     actions: list[ActionRow]
-    suspects: list[tuple[Suspect, Name]]
+    suspects: list[SuspectRow]
     suspects_have_labels: bool
     nearest: list[tuple[Name, Mark]]  # The noisiest rules, when there is nothing to do.
     axis: Axis
@@ -52,6 +67,7 @@ class Opening:
     verdict_bar: list[Block]
     trend: Chart | None
     warnings: list[str]
+    model_doubt: str | None
     notes: list[str]
 
 
@@ -82,7 +98,7 @@ def opening_view(snapshot: Snapshot, anchors: Anchors) -> Opening:
         last_ingest_at=snapshot.last_ingest_at,
         synthetic=snapshot.synthetic,
         actions=_action_rows(briefing.actions, anchors),
-        suspects=[(s, name_of(s.tool, s.rule, anchors)) for s in briefing.suspects],
+        suspects=_suspect_rows(briefing.suspects, snapshot, anchors),
         suspects_have_labels=any(suspect.labelled for suspect in briefing.suspects),
         nearest=[] if briefing.actions else _nearest(snapshot.rules.rules, briefing, anchors),
         axis=SHARE_AXIS,
@@ -94,7 +110,8 @@ def opening_view(snapshot: Snapshot, anchors: Anchors) -> Opening:
         verdict_bar=blocks((v.tone, 100 * v.findings / overview.findings) for v in verdicts),
         trend=trend_chart(overview.trend),
         warnings=snapshot.stale_sources,
-        notes=_notes(snapshot),
+        model_doubt=model_doubt(snapshot.run),
+        notes=_notes(snapshot, briefing),
     )
 
 
@@ -176,15 +193,29 @@ def _action_rows(actions: list[Action], anchors: Anchors) -> list[ActionRow]:
     ]
 
 
+def _suspect_rows(
+    suspects: list[Suspect], snapshot: Snapshot, anchors: Anchors
+) -> list[SuspectRow]:
+    rules = {(rule.tool, rule.rule): rule for rule in snapshot.rules.rules}
+    return [
+        SuspectRow(
+            suspect,
+            name_of(suspect.tool, suspect.rule, anchors),
+            without_verdict(rules[suspect.tool, suspect.rule], snapshot.settings),
+        )
+        for suspect in suspects
+    ]
+
+
 def _nearest(
     rules: list[RuleStats], briefing: Briefing, anchors: Anchors
 ) -> list[tuple[Name, Mark]]:
     settled = [rule for rule in rules if rule.advice != "label_more"]
-    settled.sort(key=lambda rule: rule.tolerance - (rule.fp_rate.estimate or 0))
+    settled.sort(key=lambda rule: rule.tolerance - (deciding_rate(rule).estimate or 0))
     return [
         (name_of(rule.tool, rule.rule, anchors), mark)
         for rule in settled[: MAX_ACTIONS - len(briefing.suspects)]
-        if (mark := SHARE_AXIS.mark(rule.fp_rate, rate_tone(rule), rule.tolerance))
+        if (mark := SHARE_AXIS.mark(deciding_rate(rule), rate_tone(rule), rule.tolerance))
     ]
 
 
@@ -199,10 +230,13 @@ def _verdicts(overview: Overview, wont_fix_is_noise: bool) -> list[VerdictCount]
     return [VerdictCount(label, tone, count) for label, tone, count in parts if count > 0]
 
 
-def _notes(snapshot: Snapshot) -> list[str]:
+def _notes(snapshot: Snapshot, briefing: Briefing) -> list[str]:
     notes = list(snapshot.rules.overview.caveats)
     if snapshot.model_note:
         notes.append(snapshot.model_note)
-    if snapshot.run and not snapshot.run.predictor.beats_baseline:
-        notes.append(snapshot.run.predictor.headline)
+    elif snapshot.run and is_costly(briefing.actions, snapshot.rules.overview):
+        predictor = snapshot.run.predictor
+        if predictor.beats_baseline and predictor.threshold:
+            price = hiding_price(predictor)
+            notes.append(f"The model offers a cheaper way, with `triage score --hide`. {price}")
     return notes

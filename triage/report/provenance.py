@@ -3,8 +3,9 @@
 import shlex
 from dataclasses import dataclass
 
+from triage.analysis.predictor.labels import feature_label
 from triage.analysis.snapshot import RunSummary, Snapshot
-from triage.analysis.wording import day_in_words, percent
+from triage.analysis.wording import counted, day_in_words, percent
 from triage.config import AnalysisSettings
 from triage.findings import Window
 from triage.report.text import clip
@@ -61,16 +62,17 @@ def _analysis_settings(settings: AnalysisSettings) -> dict[str, str]:
 
 def _model_settings(run: RunSummary) -> dict[str, str]:
     predictor, train = run.predictor, run.train
-    selection = f"drop_share {train.drop_share}, min_features {train.min_features}"
+    selection = f"drop {percent(train.drop_share)} at a time, keep at least {train.min_features}"
     return {
         "Model": f"run {run.number} of {day_in_words(run.trained_at)}, triage {run.version}",
         "Seed": str(train.seed),
         "Forest": (
-            f"{predictor.trees:,} trees, {predictor.max_features} features tried at each split, "
+            f"{counted(predictor.trees, 'tree')}, "
+            f"{counted(predictor.max_features, 'feature')} tried at each split, "
             f"leaves of {predictor.min_samples_leaf} or more"
         ),
         "Resamples": f"{train.resamples:,}",
         "Loss budget": f"{percent(predictor.loss_budget)} of real findings",
         "Feature selection": selection if train.select_features else "",
-        "Features dropped": ", ".join(predictor.dropped_features),
+        "Features dropped": ", ".join(map(feature_label, predictor.dropped_features)),
     }

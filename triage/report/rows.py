@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from triage.analysis.actions import NOISY, has_flag
 from triage.analysis.rules.results import RuleStats
+from triage.config import AnalysisSettings
 from triage.report import text
 from triage.report.detail import Detail
 from triage.report.marks import SHARE_AXIS, Axis, Mark, extent, fitted
@@ -17,6 +18,7 @@ ADVICE = {
     "label_more": "Label more",
     "keep": "Keep",
 }
+WAIT = "Wait for more"  # Stands for `label_more` where nothing is left to label.
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,10 @@ class Row:
     sort_values: str
     explained: bool
     detail: Detail | None
+
+
+def without_verdict(rule: RuleStats, settings: AnalysisSettings) -> int:
+    return rule.findings - rule.labelled - (0 if settings.wont_fix_is_noise else rule.wont_fix)
 
 
 def rate_tone(rule: RuleStats) -> str:
@@ -90,6 +96,7 @@ def row_view(
     axes: Axes,
     busiest: int,
     *,
+    waiting: int,
     later: bool,
     explained: bool,
     detail: Detail | None,
@@ -112,7 +119,7 @@ def row_view(
         stats=rule,
         name=name,
         tool=text.clip(rule.tool or "", text.MAX_NAME),
-        advice=ADVICE[rule.advice],
+        advice=WAIT if rule.advice == "label_more" and not waiting else ADVICE[rule.advice],
         flags=flags,
         notes=[*map(flag_name, flags), *["mostly dismissed"] * rule.mostly_wont_fix],
         doubt=doubt,

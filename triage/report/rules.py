@@ -1,15 +1,23 @@
 """The tables of rules, rule types and tools: who gets a row, and how much detail."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from triage.analysis.rules.results import RuleTable
-from triage.analysis.snapshot import Example, Snapshot, by_prominence
+from triage.analysis.snapshot import Snapshot, by_prominence
 from triage.findings import UNCATEGORISED
 from triage.report import text
 from triage.report.detail import detail_view
-from triage.report.rows import ADVICE, Axes, Row, flag_name, row_view, shared_axes
+from triage.report.rows import (
+    ADVICE,
+    WAIT,
+    Axes,
+    Row,
+    flag_name,
+    row_view,
+    shared_axes,
+    without_verdict,
+)
 from triage.report.text import Anchors
 
 FIRST_ROWS = 60  # Shown before "show more", where there is a script to do that.
@@ -63,7 +71,10 @@ class RuleSections:
 def anchors_of(table: RuleTable, room: Room) -> Anchors:
     listed = (table.rules[index] for index in by_prominence(table.rules)[: room.listed])
     prefix = PREFIXES[table.pooling]
-    return {(r.tool, r.rule): text.anchor(prefix, r.tool, r.rule) for r in listed}
+    return Anchors(
+        {(r.tool, r.rule): text.anchor(prefix, r.tool, r.rule) for r in listed},
+        frozenset(r.tool for r in table.rules if r.rule != UNCATEGORISED),
+    )
 
 
 def rule_sections(snapshot: Snapshot, room: Room) -> RuleSections:
@@ -72,32 +83,37 @@ def rule_sections(snapshot: Snapshot, room: Room) -> RuleSections:
     pooled = Room(room.detailed // 6, room.pooled, room.pooled, room.pooled)
     named = Counter(r.rule for r in rules.rules if r.rule != UNCATEGORISED)
     tools_are_rules = 1 < len(tools.rules) == len(rules.rules)
-    main = _table(rules, "rule", axes, room, snapshot.examples)
+    noun = "tool" if tools_are_rules and not named else "rule"
+    main = _table(snapshot, rules, noun, axes, room)
     listed = [row.stats for row in main.rows]
     tool_names = sorted({row.tool for row in main.rows if row.tool})
     flags = sorted({kind for row in main.rows for kind in row.flags})
     advice = {rule.advice for rule in listed}
+    choices = dict(ADVICE)
+    if any(row.advice == WAIT for row in main.rows):
+        choices["label_more"] = "Label more, or wait"
     return RuleSections(
         rules=main,
-        types=_table(types, "rule type", axes, pooled) if named.total() > len(named) else None,
+        types=_table(snapshot, types, "rule type", axes, pooled)
+        if named.total() > len(named)
+        else None,
         tools=(
-            _table(tools, "tool", axes, pooled)
+            _table(snapshot, tools, "tool", axes, pooled)
             if len(tools.rules) > 1 and not tools_are_rules
             else None
         ),
         tools_are_rules=tools_are_rules,
         tool_choices=[Choice(tool, tool) for tool in tool_names],
         flag_choices=[Choice(kind, flag_name(kind).capitalize()) for kind in flags],
-        advice_choices=[Choice(kind, label) for kind, label in ADVICE.items() if kind in advice],
+        advice_choices=[Choice(kind, label) for kind, label in choices.items() if kind in advice],
         tolerance=snapshot.settings.tolerance,
         tolerance_varies=any(r.tolerance != snapshot.settings.tolerance for r in listed),
         has_bands=any(row.rate and row.rate.band for row in main.rows),
     )
 
 
-def _table(
-    table: RuleTable, noun: str, axes: Axes, room: Room, examples: Sequence[list[Example]] = ()
-) -> Table:
+def _table(snapshot: Snapshot, table: RuleTable, noun: str, axes: Axes, room: Room) -> Table:
+    examples = snapshot.examples if table is snapshot.rules else []
     anchors = anchors_of(table, room)
     prominence = {index: n for n, index in enumerate(by_prominence(table.rules)[: room.listed])}
     busiest = max((rule.findings for rule in table.rules), default=1)
@@ -111,6 +127,7 @@ def _table(
                 text.name_of(rule.tool, rule.rule, anchors),
                 axes,
                 busiest,
+                waiting=without_verdict(rule, snapshot.settings),
                 later=position >= FIRST_ROWS,
                 explained=prominence[index] < room.explained,
                 detail=detail_view(rule, examples[index] if examples else []) if detailed else None,

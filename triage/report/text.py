@@ -13,11 +13,18 @@ from triage.findings import UNCATEGORISED
 from triage.stats.interval import Interval
 
 Format = Callable[[float], str]
-Anchors = Mapping[tuple[str | None, str | None], str]
 
 WEB_ADDRESS = re.compile(r"https?://[^\s/\\?#]+[^\s\x00-\x1f\x7f]*", re.IGNORECASE)
 MAX_ADDRESS = 1_000
 MAX_NAME = 200
+
+
+@dataclass(frozen=True)
+class Anchors:
+    """What naming a rule needs to know about its table."""
+
+    ids: Mapping[tuple[str | None, str | None], str]  # Of the rows, by tool and rule.
+    tools_with_rules: frozenset[str | None]
 
 
 @dataclass(frozen=True)
@@ -30,11 +37,12 @@ class Name:
 
 
 def name_of(tool: str | None, rule: str | None, anchors: Anchors) -> Name:
-    anchor = anchors.get((tool, rule))
+    anchor = anchors.ids.get((tool, rule))
     if rule is None:
         return Name(clip(tool or "unnamed tool", MAX_NAME), None, anchor)
     if rule == UNCATEGORISED and tool:  # The tool is all that tells such rows apart.
-        return Name(clip(tool, MAX_NAME), UNCATEGORISED, anchor)
+        part = "no rule named" if tool in anchors.tools_with_rules else None
+        return Name(clip(tool, MAX_NAME), part, anchor)
     return Name(clip(rule, MAX_NAME), tool and clip(tool, MAX_NAME), anchor)
 
 
