@@ -87,8 +87,24 @@ def test_suspects_say_how_many_labels_would_settle_them(triage):
     ingest(triage, findings("doubtful", false=36, real=4, unlabelled=400))
     (rule,) = triage.json("rules")
     summary = section(report(triage), "summary")
-    assert f"wrong in 36 of the 40 labelled. about {rule['labels_needed']}" in summary
+    assert "wrong in 36 of the 40 labelled, which may not be typical" in summary
+    assert f"about {rule['labels_needed']}" in summary
     assert "triage queue" in summary
+
+
+def test_with_every_finding_labelled_it_does_not_point_to_the_queue(triage):
+    ingest(triage, findings("rare", false=8, real=1))
+    explanation = re.search('class="standfirst">.*', report(triage))[0]
+    assert "wait for more" in explanation
+    assert "triage queue" not in explanation
+
+
+def test_a_dismissed_rule_says_when_its_price_covers_few_of_its_findings(triage):
+    dismissed = findings("nag", real=60, day="2026-03-11", disposition="wont_fix")
+    ingest(triage, dismissed, findings("nag", real=5, unlabelled=300))
+    summary = section(report(triage), "summary")
+    assert "Most of its verdicts, 60 of them, are won’t fix" in summary
+    assert "its price leaves those out" in summary
 
 
 def test_without_a_model_it_shows_volume_and_coverage_and_no_empty_chart(triage):

@@ -85,7 +85,9 @@ def _action(rule: RuleStats) -> Action | None:
         kind, verb, text = rule.advice, "Restrict", _noisy_in_one_place(rule)
     elif rule.mostly_wont_fix:
         kind, verb = "reconsider", "Reconsider"
-        text = f"People set aside {rule.wont_fix:,} of its {rule.findings:,} findings as won’t fix."
+        text = f"Most of its verdicts, {rule.wont_fix:,} of them, are won’t fix."
+        if 2 * (rule.labelled + rule.wont_fix) < rule.findings:
+            text += " Most of its findings have none, and its price leaves those out."
     else:
         return None
     price = rule.price or Price(
@@ -158,11 +160,10 @@ def _opening(outlook: Outlook, table: RuleTable, shown: list[Action]) -> tuple[s
                 "sheet of the ones most worth labelling, and `triage ingest` takes it back.",
             )
         case "thin":
-            return (
-                "There are too few labels to act on yet",
-                f"{_unsettled_share(table)} `triage queue` picks the findings that would "
-                "settle the most.",
-            )
+            remedy = "`triage queue` picks the findings that would settle the most."
+            if table.overview.labelled == table.overview.findings:
+                remedy = "Every finding is labelled, so wait for more, or report on more of them."
+            return "There are too few labels to act on yet", f"{_unsettled_share(table)} {remedy}"
         case "selective":
             return (
                 "The labels are too selective to act on",
@@ -265,4 +266,5 @@ def _evidence(rule: RuleStats) -> str:
         return f"{findings}, none labelled."
     if rule.addressed_share is not None:
         return f"{findings}; its verdicts come from signals that can only say “real”."
-    return f"{findings}; wrong in {rule.false_positives:,} of the {rule.labelled:,} labelled."
+    seen = f"{findings}; wrong in {rule.false_positives:,} of the {rule.labelled:,} labelled"
+    return seen + (", which may not be typical." if has_flag(rule, "weak_labels") else ".")
