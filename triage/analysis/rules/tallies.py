@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from triage.analysis.rules.evidence import MIN_GROUPS, MIN_LABELS, Evidence, Rules
+from triage.analysis.rules.strata import Frame, strata
 from triage.stats.arrays import Bools, Floats, Ints, divide
 from triage.stats.rates import Rates
 
@@ -77,8 +78,22 @@ def survey(evidence: Evidence) -> Survey:
     incomplete = rules.count(evidence.judged) < ENOUGH_VERDICTS * rules.count()
     used = (incomplete & (rules.count(drawn & evidence.judged) > 0))[rules.codes]
     stratum = used & (drawn | ~evidence.judged | ~by_queue[rules.codes])
-    stands_for = divide(rules.count(stratum), rules.count(drawn))[rules.codes]
-    return Survey(np.where(stratum, stands_for * drawn, 1.0), drawn & used)
+    return Survey(_sample_weights(evidence, rules, np.flatnonzero(stratum), drawn), drawn & used)
+
+
+def _sample_weights(evidence: Evidence, rules: Rules, rows: Ints, drawn: Bools) -> Floats:
+    """Draws share out the weight of the `rows` around them. Rows out of their reach keep theirs."""
+    weights = np.ones(len(evidence))
+    if not len(rows):
+        return weights
+    days = evidence.frame["created_at"].to_numpy().astype("datetime64[D]").astype(np.int64)
+    frame = Frame(drawn, evidence.frame["repo"].factorize()[0], days, evidence.group)
+    rows = rows[np.argsort(rules.codes[rows], kind="stable")]
+    for of_rule in np.split(rows, np.flatnonzero(np.diff(rules.codes[rows])) + 1):
+        for part in strata(frame, of_rule):
+            if drawn[part].any():
+                weights[part] = drawn[part] / drawn[part].mean()
+    return weights
 
 
 def tally(evidence: Evidence, rules: Rules, samples: Survey) -> Tallies:
