@@ -12,6 +12,7 @@ from python_calamine import CalamineWorkbook
 from tests.tables.support import exported, workbook, written
 from tests.tables.test_layouts import as_csv, as_lines
 from triage.analysis.queue import spread_sample
+from triage.analysis.rules.strata import Frame, strata
 
 SHEET = "triage-queue.csv"
 
@@ -76,6 +77,56 @@ def test_the_sample_speaks_only_for_findings_that_had_no_verdict(triage):
     save([row | {"verdict": "false_positive"} for row in rows_of()])
     triage("ingest", SHEET)
     assert advice(triage)["r"] != "fix_or_disable"
+
+
+@pytest.mark.parametrize(
+    ("window", "elsewhere"),
+    [
+        ('repos = ["o/r"]', {"repo": "o/other"}),
+        ("until = 2026-01-31", {"created_at": "2026-03-01"}),
+    ],
+)
+def test_a_sample_speaks_only_for_the_window_it_was_drawn_from(triage, window, elsewhere):
+    # The rule is always wrong in the window, and always right in the far larger rest.
+    inside = findings("r", 120, created_at="2026-01-15")
+    outside = findings("r", 1200, created_at="2026-01-15")[120:]
+    ingest(triage, inside, [finding | elsewhere for finding in outside])
+    wrong = {finding["id"] for finding in inside}
+
+    def label():
+        triage("queue", "--size", 60)
+        save([row | {"verdict": "FP" if row["id"] in wrong else "TP"} for row in rows_of()])
+        triage("ingest", SHEET)
+
+    Path("triage.toml").write_text(f"[window]\n{window}\n")
+    label()
+    assert advice(triage) == {"r": "fix_or_disable"}
+    Path("triage.toml").unlink()
+    assert advice(triage) == {"r": "label_more"}
+    label()
+    (rule,) = triage.json("rules")
+    assert rule["advice"] == "keep"
+    assert rule["judged_rate"]["estimate"] == pytest.approx(0.1, abs=0.01)
+
+
+def test_an_even_sample_is_seldom_divided():
+    rng = np.random.default_rng(0)
+    rows, divided = np.arange(600), 0
+    for _ in range(300):
+        frame = Frame(rng.permutation(600) < 40, rng.geometric(0.2, 600), rows // 7, rows)
+        divided += len(list(strata(frame, rows))) > 1
+    assert divided <= 9
+
+
+def test_a_sheet_with_retyped_headers_is_still_a_sheet(triage):
+    ingest(triage, findings("r", 3))
+    triage("queue")
+    rows = [row | {"verdict": "FP"} for row in rows_of()]
+    save([{name.replace("_", " ").title(): cell for name, cell in row.items()} for row in rows])
+    triage("ingest", SHEET)
+    assert [(f["disposition"], f["queued"]) for f in triage.json("export")] == [
+        ("false_positive", True)
+    ] * 3
 
 
 @pytest.mark.parametrize("path", ["sheet.csv", "sheet.xlsx"])

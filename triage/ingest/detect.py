@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from triage.findings import Finding, Source
 from triage.ingest.checking import checked_findings, recognises
 from triage.ingest.json_records import is_json_lines, json_records
 from triage.ingest.opening import Content
 from triage.ingest.options import ReadOptions
-from triage.ingest.reader import Reader
+from triage.ingest.reader import Reader, Record
 from triage.ingest.refusal import Refusal, Unrecognised
 from triage.ingest.tables.delimited import delimited_table
+from triage.ingest.tables.headers import field_named
 from triage.ingest.tables.objects import object_table
 from triage.ingest.tables.reading import read_tables
 from triage.ingest.tables.workbook import WORKBOOK_MAGIC, workbook_tables
@@ -47,10 +49,19 @@ def begin_reading(content: Content, source: Source, options: ReadOptions) -> Ite
     return begin_json(content, source, options)
 
 
+def is_labelled_row(record: Record) -> bool:
+    """A team's own record may look like a report's, whose reader would pass over its verdict."""
+    fields = {
+        field_named(name) for name, value in record.items() if not isinstance(value, dict | list)
+    }
+    return {"rule", "disposition"} <= fields
+
+
 def begin_json(content: Content, source: Source, options: ReadOptions) -> Iterator[Finding]:
-    first = next(json_records(content), None)
+    records = json_records(content, whole=options.on_record is not None)
+    first = next(records, None)
     name = options.format
-    if name is None and first is not None:
+    if name is None and first is not None and not is_labelled_row(first):
         readers = report_readers().items()
         name = next((name for name, reader in readers if recognises(reader, first)), None)
     if name is None or name in JSON_TABLE_FORMATS:
@@ -58,4 +69,5 @@ def begin_json(content: Content, source: Source, options: ReadOptions) -> Iterat
         tables = [] if first is None else [object_table(content, first, options)]
         return read_tables(tables, source, options)
     source.format = name
-    return checked_findings(report_readers()[name], json_records(content), source, options)
+    records = records if first is None else chain([first], records)
+    return checked_findings(report_readers()[name], records, source, options)

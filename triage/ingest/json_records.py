@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from triage.ingest import limits
+from triage.ingest import limits, long_lists
 from triage.ingest.opening import HEAD_CHARACTERS, Content
 from triage.ingest.reader import Record
 from triage.ingest.refusal import Refusal
@@ -31,11 +31,20 @@ def is_json_lines(head: str) -> bool:
     return shapes == {("{", "}")}
 
 
-def json_records(content: Content) -> Iterator[Record]:
+def json_records(content: Content, *, whole: bool = False) -> Iterator[Record]:
+    """`whole` is for a caller that changes or keeps records, so no list may stay undecoded."""
     blocks = GuardedText(content.text())
     if is_json_lines(content.head):
         return objects_in(line_values(blocks))
-    return objects_in(streamed_values(blocks, in_arrays=content.head.lstrip().startswith("[")))
+    in_arrays = content.head.lstrip().startswith("[")
+    if not (in_arrays or whole) and begins_with_big_object(content):
+        return objects_in(big_documents(blocks))
+    return objects_in(streamed_values(blocks, in_arrays=in_arrays))
+
+
+def begins_with_big_object(content: Content) -> bool:
+    blocks = GuardedText(content.text())
+    return len(blocks.read(long_lists.LONG)) >= long_lists.LONG and not blocks.top_level
 
 
 def objects_in(values: Iterable[Any]) -> Iterator[Record]:
@@ -125,6 +134,19 @@ def whole_lines(blocks: GuardedText) -> Iterator[bytes]:
     yield b"".join(pending)
 
 
+def big_documents(blocks: GuardedText) -> Iterator[Any]:
+    text = bytearray()
+    while block := blocks.read():
+        text += block
+        if blocks.top_level:
+            blocks.unclaimed = 0
+            blocks.top_level.clear()
+    try:
+        yield from long_lists.lazy_documents(text)
+    except msgspec.MsgspecError as error:
+        raise Refusal(f"{syntax_problem(error)}. {REMEDY}") from error
+
+
 def streamed_values(blocks: GuardedText, *, in_arrays: bool) -> Iterator[Any]:
     import ijson
 
@@ -148,7 +170,7 @@ def streamed_values(blocks: GuardedText, *, in_arrays: bool) -> Iterator[Any]:
 def syntax_problem(error: Exception) -> str:
     said = error.args[0] if error.args else ""
     text = said.decode(errors="replace") if isinstance(said, bytes) else str(said)
-    if "premature EOF" in text:
+    if "premature EOF" in text or "truncated" in text:
         return "the JSON is cut short"
     cause, _, context = text.partition("\n")
     near = re.sub(r"\s+", " ", context.partition("(right here)")[0]).strip()

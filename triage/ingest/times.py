@@ -18,6 +18,7 @@ ZONE_HOURS |= {"EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 STORED_FORM = re.compile(r"20\d\d-\d\d-\d\dT\d\d:\d\d:\d\dZ")
 THREE_NUMBERS = re.compile(r"(\d{4}|\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d?)(?:,? +|T|$)(.*)")
 CHINESE_DAY = re.compile(r"(\d{4}) ?年 ?(\d\d?) ?月 ?(\d\d?) ?[日号]? ?")
+CHINESE_CLOCK = re.compile(r"([上下])午 ?([\d:]+)")
 # dateutil reads GMT+8 the POSIX way, as west of Greenwich; people and JavaScript mean east.
 NAMED_OFFSET = re.compile(r"(?:GMT|UTC)(?=[+-]\d)| \([^()]*\)$")
 
@@ -65,6 +66,7 @@ def read_moment(text: str, order: DateOrder | None) -> datetime:
     if number is not None and len(text.partition(".")[0]) != len("20260304"):
         return from_number(number)
     text = CHINESE_DAY.sub(r"\1-\2-\3 ", text).strip()
+    text = CHINESE_CLOCK.sub(lambda m: f"{m[2]} {'AM' if m[1] == '上' else 'PM'}", text)
     if numbers := THREE_NUMBERS.fullmatch(text):
         clock = re.sub(r"^(\d:)", r"0\1", numbers[5])
         text = f"{iso_day(numbers, order)} {clock}".strip()

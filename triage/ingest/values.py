@@ -31,8 +31,14 @@ GROUPED = re.compile(r"[1-9]\d{0,2}([,.' ’])\d{3}(?:\1\d{3})*|[1-9]\d?(?:,\d\d
 DECIMAL = re.compile(r"\+?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,3})?", re.ASCII | re.IGNORECASE)
 ZERO_DECIMALS = re.compile(r"(?<=\d)[.,]0+$")
 ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
-PR_NUMBER = re.compile(r"(?:(?:pr|mr|pull request) ?)?[#!]|(?:pr|mr|pull request) ", re.IGNORECASE)
+PR_NUMBER = re.compile(
+    r"(?:(?:pr|mr|pull request) ?)?[#!]|(?:pr|mr|pull request)[ -]?", re.IGNORECASE
+)
 PR_LINK = re.compile(r"(?:/pulls?|/merge_requests|/pull-requests)/(\d+)(?:[/?#].*)?$")
+PR_IN_REPO = re.compile(r"([\w.-]+/[\w./-]+)[#!](\d+)")
+REPO_OF_LINK = re.compile(
+    r"//[^/]+/(?:repos/)?(.+?)(?:/-)?/(?:pulls?|merge_requests|pull-requests)/\d"
+)
 FIRST_LINE = re.compile(r"(?:l|lines? ?)?(\d+)(?: ?(?:[-–~:]|\.\.) ?l?\d+)?", re.IGNORECASE)
 ADDED_AND_REMOVED = re.compile(r"\+(\d+) ?[/, ] ?[-−](\d+)")
 LINES_UNIT = re.compile(r" ?(?:lines?|loc|行)$", re.IGNORECASE)
@@ -101,9 +107,17 @@ def parse_pr(text: str) -> str | None:
         return None
     if link := PR_LINK.search(name):
         return link[1]
+    if named := PR_IN_REPO.fullmatch(name):
+        return named[2]
     prefix = PR_NUMBER.match(name)
     digits = whole_digits(name[prefix.end() :] if prefix else name)
     return name if digits is None else digits.lstrip("0") or "0"
+
+
+def repo_of_pr(text: str) -> str | None:
+    """The repository in `acme/api#12` or in a link, without which the number names no one PR."""
+    named = PR_IN_REPO.fullmatch(text.strip()) or REPO_OF_LINK.search(text[:2000])
+    return named[1] if named else None
 
 
 def parse_decimal(text: str) -> float | None:

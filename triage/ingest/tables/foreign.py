@@ -1,6 +1,7 @@
 """The fields of a table that someone else laid out."""
 
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from itertools import repeat
 from typing import Any
 
@@ -13,7 +14,7 @@ from triage.ingest.tables.mapping import map_columns
 from triage.ingest.tables.table import Chunk, Table, check_width
 from triage.ingest.tables.verdict_column import read_verdicts
 from triage.ingest.tables.verdicts import FIXED
-from triage.ingest.values import parse_text
+from triage.ingest.values import parse_text, repo_of_pr
 
 
 class ForeignLayout:
@@ -28,11 +29,17 @@ class ForeignLayout:
         if not self.mapping or chunk.columns.keys() - self.first_values.keys():
             self.learn_columns(chunk)
         fields = {field: column.read(chunk) for field, column in self.parsed.items()}
+        if "pr" in self.mapping and "repo" not in self.mapping and not self.options.repo:
+            fields["repo"] = self.repos_of_prs.read(chunk)
         if "disposition" in self.mapping:
             fields |= self.verdict_fields(chunk, fields.get("verdict_basis"))
         if self.others:
             fields["extra"] = by_row({n: column.read(chunk) for n, column in self.others.items()})
         return fields
+
+    @cached_property
+    def repos_of_prs(self) -> ParsedColumn:
+        return ParsedColumn(self.table, self.mapping["pr"], repo_of_pr)
 
     def learn_columns(self, chunk: Chunk) -> None:
         """Once for a grid; again whenever JSON objects bring a key that earlier ones lacked."""

@@ -7,9 +7,10 @@ from itertools import chain, islice
 
 from triage.ingest.options import ReadOptions
 from triage.ingest.refusal import Refusal, quoted
-from triage.ingest.tables.headers import header_index, no_header
-from triage.ingest.tables.own import EXPORT_MARKER, unescaped
+from triage.ingest.tables.headers import field_named, header_index, no_header
+from triage.ingest.tables.own import EXPORT_MARKER, EXPORT_VERSION, unescaped, with_own_names
 from triage.ingest.tables.table import CHUNK_ROWS, Chunk, check_width
+from triage.ingest.tables.verdicts import known_reading, remarked_reading
 from triage.ingest.values import PADDING, parse_text
 
 Row = tuple[int, list[str]]  # With its position.
@@ -17,10 +18,11 @@ Row = tuple[int, list[str]]  # With its position.
 HEADER_WITHIN = 100
 TOTAL_WORDS = "(?:grand |sub-? ?)?totals?|sum|summe|gesamt|average|合计|总计|小计|总数|汇总"
 TOTAL = re.compile(
-    rf"(?:{TOTAL_WORDS})(?: findings| rows| count)?[ :：(]*(?:\d+(?: findings| rows| ?条)?\)?)?",
+    rf"(?:{TOTAL_WORDS})(?: findings| rows| count)?[ :：(（]*(?:\d+(?: [a-z]+| ?条)?[)）]?)?",
     re.IGNORECASE,
 )
 FIGURE = re.compile(r"[-+]?\d[\d.,' \xa0]*(?:%| \w+|条)?|=.*")
+SUMMED = {"diff_lines", "confidence"}
 RULED = re.compile(r"[-=+:|` ]{3,}")
 # Only a row that begins like this needs a closer look, which keeps the loop over rows short.
 SUSPECT_START = re.compile(rf"$|\W|(?:{TOTAL_WORDS})\b", re.IGNORECASE)
@@ -41,7 +43,7 @@ def grid_chunks(
     if titles := sum(any(cells) for _, cells in top[:found]):
         skipped["row above the header"] += titles
     header = top[found][1]
-    names = column_names(header)
+    names = column_names(with_own_names(header))
     data = data_rows(chain(top[found + 1 :], rows), header, unit, skipped, ends_mid_line)
     while batch := list(islice(data, CHUNK_ROWS)):
         positions, cells = zip(*batch, strict=True)
@@ -97,9 +99,9 @@ def furniture(cells: list[str], header: list[str], *, set_apart: bool) -> str | 
     first, *rest = filled(cells)
     if [first, *rest] == filled(header):
         return "repeated header"
-    if EXPORT_MARKER in header:
+    if dict(zip(header, cells, strict=False)).get(EXPORT_MARKER, "").strip() == str(EXPORT_VERSION):
         return None
-    if TOTAL.fullmatch(first) and all(FIGURE.fullmatch(c) or not parse_text(c) for c in rest):
+    if is_totals(cells, header):
         return "totals row"
     if all(map(RULED.fullmatch, [first, *rest])):
         return "ruled line"
@@ -108,6 +110,20 @@ def furniture(cells: list[str], header: list[str], *, set_apart: bool) -> str | 
         return "note"
     is_alone = not rest and len(header) > 2 and (set_apart or len(cells) == 1)
     return "note" if is_alone and re.search("[ :：]", first) else None
+
+
+def is_totals(cells: list[str], header: list[str]) -> bool:
+    first, *rest = filled(cells)
+    if not TOTAL.fullmatch(first):  # AutoSum writes its figures with no word before them.
+        fields = [field_named(name) for name in header]
+        given = {field for field, cell in zip(fields, cells, strict=False) if cell.strip(PADDING)}
+        return "rule" in fields and given <= SUMMED and all(map(FIGURE.fullmatch, [first, *rest]))
+    remarks = [cell for cell in rest if parse_text(cell) and not FIGURE.fullmatch(cell)]
+    # A rule may be called "total", but its row has more words than a remark, or a verdict.
+    is_remark = len(remarks) == 1 < len(rest) < len(header) - 1 and " " in remarks[0]
+    return not remarks or (
+        is_remark and not (known_reading(remarks[0]) or remarked_reading(remarks[0]))
+    )
 
 
 def filled(cells: list[str]) -> list[str]:

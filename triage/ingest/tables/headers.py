@@ -11,8 +11,10 @@ from triage.ingest.tables.own import EXPORT_MARKER, QUEUE_KEY
 from triage.ingest.values import words
 
 # Verdict columns that ask a question, so that yes and no have a meaning.
-ASKS_IF_FALSE = "is false positive, false positive, is fp, fp, 是否误报, 是否为误报, 误报"
+ASKS_IF_FALSE = "is false positive, false positive, false p, is fp, fp, 是否误报, 是否为误报, 误报"
 ASKS_IF_REAL = "is true positive, true positive, is tp, is real, is real issue, 是否真问题"
+# These may as well ask about something else, so the user says whether they hold verdicts.
+MAY_ASK_IF_REAL = "valid, is valid, correct, is correct, real, real issue, real bug, 是否有效"
 
 # Besides the field's own name, and best first. Case, spaces and punctuation do not matter.
 NAMES = {
@@ -24,8 +26,10 @@ NAMES = {
     "pull number, merge request, mr, mr number, mr iid, pr url, pr link, pr 编号, pr 号, 合并请求",
     "tool": "tool name, scanner, analyzer, analyser, linter, bot, review tool, ai reviewer, 工具, "
     "工具名称, 扫描工具, 审查工具",
-    "rule": "rule id, rule type, rule name, rule key, check id, check name, check, rule category, "
-    "finding type, issue type, category, 规则类型, 规则, 规则名称, 规则名, 规则 id, "
+    "rule": "rule id, rule type, rule name, rule key, check id, test id, "
+    "check name, check, rule category, "
+    "vuln id from tool, finding type, issue type, category, "
+    "规则类型, 规则, 规则名称, 规则名, 规则 id, "
     "問題類型, 問題類別, 規則類型, 问题类型, 类别",
     "path": "file path, file, file name, location path, location file, 文件路径, 文件, "
     "文件名, 路径",
@@ -34,16 +38,19 @@ NAMES = {
     "diff_lines": "diff size, diff line count, diff loc, lines changed, changed lines, "
     "lines in diff, lines of diff, pr size, diff 行数, diff 行數, 变更行数, 改动行数, 修改行数",
     "confidence": "model confidence, confidence score, confidence level, ai confidence, conf, "
-    "confidence pct, confidence percent, 模型置信度, 置信度",
-    "severity": "severity level, level, priority, 严重程度, 严重性, 严重级别, 级别, 优先级",
+    "issue confidence, confidence pct, confidence percent, 模型置信度, 置信度",
+    "severity": "severity level, issue severity, level, priority, 严重程度, 严重性, "
+    "严重级别, 级别, 优先级",
     "message": "finding message, comment body, message text, description, body, finding, msg, "
-    "review comment, title, summary, text, comment, 问题描述, 描述, 消息, 评论内容, 内容",
+    "review comment, issue text, title, summary, text, comment, 问题描述, "
+    "描述, 消息, 评论内容, 内容",
     "url": "html url, link, permalink, comment url, finding url, line of code url, 链接",
     "created_at": "created, created date, created on, date created, creation date, found at, "
     "detected at, reported at, first seen, date, timestamp, datetime, 创建时间, 创建日期, "
     "发现时间, 日期, 时间",
     "disposition": "verdict, human verdict, human disposition, manual disposition, human label, "
     "final verdict, triage result, review result, 人工处置结果, 人工處置結果, 处置结果, 人工处置, "
+    f"人工处理结果, 人工审核结果, 人工标注, "
     f"人工判定, 处理结果, 判定, 结论, {ASKS_IF_FALSE}, {ASKS_IF_REAL}",
     "verdict_at": "verdict date, disposition date, triaged at, labelled at, labeled at, 处置时间",
     "verdict_basis": "",
@@ -65,13 +72,20 @@ ANCHORS = {"rule", "message", "disposition"}
 EXACT_ANCHORS = {"tool", "pr", "path", "filetype", "difflines", "confidence", "severity"}
 UNIT = re.compile(r"\s*[(（\[][^()]*[)）\]]\s*$")
 LONGEST_NAME = 200
+# In "Verdict (AI)", the brackets hold no unit: they make it another column.
+BY_MACHINE = re.compile(
+    r"(?:verdict|disposition|label|result|decision|结果|结论|判定)\s*[(（\[]\s*"
+    r"(?:ai|llm|gpt|model|bot|auto|predict|suggest|模型|预测)",
+    re.IGNORECASE,
+)
 
 
 @lru_cache(maxsize=4096)
 def squeezed(name: str) -> str:
     """`Diff-Lines (total)` is `difflines`."""
     name = name[:LONGEST_NAME]
-    return words(UNIT.sub("", name) or name).replace(" ", "")
+    bare = name if BY_MACHINE.search(name) else UNIT.sub("", name)
+    return words(bare or name).replace(" ", "")
 
 
 def spellings(names: str) -> list[str]:
@@ -100,7 +114,7 @@ def fields_in(names: Iterable[str], options: ReadOptions) -> set[str]:
     fields = set()
     for name in filter(None, names):
         short = squeezed(name)
-        if name.strip() in (EXPORT_MARKER, QUEUE_KEY):
+        if short in (squeezed(EXPORT_MARKER), squeezed(QUEUE_KEY)):
             fields.add("id")
         elif (short or name) in mapped:
             fields.add(mapped[short or name])

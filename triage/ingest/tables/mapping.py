@@ -7,9 +7,18 @@ from collections.abc import Iterable, Mapping
 from triage.findings import FIELDS
 from triage.ingest.options import ReadOptions
 from triage.ingest.refusal import Refusal, listed, quoted
-from triage.ingest.tables.headers import KNOWN, LOOSE, is_header, no_column, no_header, squeezed
+from triage.ingest.tables.headers import (
+    KNOWN,
+    LOOSE,
+    REASON_NAMES,
+    is_header,
+    no_column,
+    no_header,
+    spellings,
+    squeezed,
+)
 from triage.ingest.tables.table import Table
-from triage.ingest.tables.verdicts import AMBIGUOUS, WORDS, known_reading, word_of
+from triage.ingest.tables.verdicts import AMBIGUOUS, WORDS, read_verdict, word_of
 from triage.ingest.values import parse_text
 
 Columns = Mapping[str, Iterable[str]]
@@ -33,13 +42,15 @@ def map_columns(columns: Columns, table: Table, options: ReadOptions) -> dict[st
             mapping[field] = best_column(field, names)
     for field, names in candidates(free, LOOSE).items():
         if field not in mapping and field not in options.column_map:
-            fitting = (n for n in names if fits(field, n, columns, table, options))
-            if name := next(fitting, None):
-                mapping[field] = name
+            fitting = [n for n in names if fits(field, n, columns, table, options)]
+            if field == "disposition":  # A status of "open" or "closed" yields to real verdicts.
+                fitting.sort(key=lambda n: not holds_verdicts(n, columns[n], options))
+            if fitting:
+                mapping[field] = fitting[0]
     if not is_header(list(mapping), ReadOptions()):
         raise no_header(columns, options)
-    if "disposition" not in mapping and "disposition" not in options.column_map:
-        refuse_unnamed_verdicts({n: columns[n] for n in free if n not in mapping.values()})
+    if "disposition" not in options.column_map:
+        refuse_unnamed_verdicts(mapping, columns, options)
     return {field: mapping[field] for field in FIELDS if field in mapping}
 
 
@@ -87,14 +98,27 @@ def fits(field: str, name: str, columns: Columns, table: Table, options: ReadOpt
     return True
 
 
-def refuse_unnamed_verdicts(columns: Columns) -> None:
+def holds_verdicts(name: str, texts: Iterable[str], options: ReadOptions) -> bool:
+    """Some values are verdicts and most are understood, since people also type remarks there."""
+    filled = filter(parse_text, set(texts))
+    readings = [read_verdict(text, name, options.verdict_map) for text in filled]
+    has_verdict = any(reading and reading.verdict for reading in readings)
+    return has_verdict and sum(map(bool, readings)) * 2 > len(readings)
+
+
+def refuse_unnamed_verdicts(
+    mapping: dict[str, str], columns: Columns, options: ReadOptions
+) -> None:
     """Storing a labelled table as unlabelled would lose its verdicts without a word."""
+    read = set(mapping.values())
+    if chosen := mapping.get("disposition"):
+        if squeezed(chosen) not in LOOSE or holds_verdicts(chosen, columns[chosen], options):
+            return
+        read |= {name for name in columns if squeezed(name) in spellings(REASON_NAMES)}
     for name, texts in columns.items():
-        readings = [known_reading(text) for text in set(texts) if parse_text(text)]
-        verdicts = sum(bool(reading and reading.verdict) for reading in readings)
-        if verdicts and all(readings):
+        if name not in read and holds_verdicts(name, texts, ReadOptions()):
             raise Refusal(
                 f"the column {quoted(name)} looks like verdicts, but its name does not say whose. "
                 f"If people gave them, pass --map disposition={quoted(name)}; "
-                "if not, pass --map disposition="
+                f"if not, pass --map disposition={quoted(chosen) if chosen else ''}"
             )

@@ -18,6 +18,15 @@ QUEUE_NOTE = "note"
 NEEDS_ESCAPE = frozenset("=+-@'\t\r\n ＝＋－＠")
 
 
+def with_own_names(header: list[str]) -> list[str]:
+    """The header of one of our tables as we wrote it, if someone has retyped it: `Triage Key`."""
+    plain = ["_".join(name.lower().replace("-", " ").split()) for name in header]
+    if EXPORT_MARKER not in plain and QUEUE_KEY not in plain:
+        return header
+    own = {EXPORT_MARKER, QUEUE_KEY, QUEUE_DRAW, QUEUE_NOTE, *EXPORT_FIELDS} - set(header)
+    return [name if name in own else given for name, given in zip(plain, header, strict=True)]
+
+
 def escaped(text: str) -> str:
     return "'" + text if text[:1] in NEEDS_ESCAPE else text
 

@@ -6,10 +6,13 @@ from collections.abc import Sequence
 from triage.findings import Source
 from triage.ingest.options import ReadOptions
 from triage.ingest.refusal import Refusal, listed, quoted
+from triage.ingest.tables.headers import squeezed
 from triage.ingest.tables.table import Chunk, Table
 from triage.ingest.tables.verdicts import (
     AMBIGUOUS,
     CLOSED,
+    REAL,
+    YES_AND_NO,
     Reading,
     known_reading,
     read_verdict,
@@ -17,6 +20,8 @@ from triage.ingest.tables.verdicts import (
 )
 
 DISMISSED = "dismissed"
+# Beside these, as in DefectDojo, "false positive" is a box that stays unticked until someone looks.
+OTHER_BOXES = {"active", "verified", "riskaccepted", "ismitigated"}
 
 
 def read_verdicts(
@@ -39,12 +44,29 @@ def read_verdicts(
                 reading, given = explained._replace(closed=True), f"{given}: {reason.strip()}"
             else:
                 reading = CLOSED
+        if reading is REAL and is_unticked_box(text, name, chunk, options):
+            raise Refusal(
+                f"{quoted(given)} in the column {quoted(name)} may mean a real finding, or one "
+                f"that nobody has judged. Pass --verdict {quoted(given)}=true_positive "
+                f"or --verdict {quoted(given)}=none.",
+                table.place(chunk.positions[cells.index((text, reason))]),
+            )
         if reading is None:
             position = chunk.positions[cells.index((text, reason))]
             raise Refusal(unknown_verdict(text, name, chunk, table, options), table.place(position))
         readings[text, reason] = reading
         source.verdict_readings[given, reading.name] += count
     return list(map(readings.__getitem__, cells))
+
+
+def is_unticked_box(text: str, name: str, chunk: Chunk, options: ReadOptions) -> bool:
+    return (
+        squeezed(name) in YES_AND_NO
+        and YES_AND_NO[squeezed(name)][1] is REAL
+        and known_reading(text) is None
+        and word_of(text) not in map(word_of, options.verdict_map)
+        and not OTHER_BOXES.isdisjoint(map(squeezed, chunk.columns))
+    )
 
 
 def unknown_verdict(text: str, name: str, chunk: Chunk, table: Table, options: ReadOptions) -> str:

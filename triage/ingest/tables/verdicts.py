@@ -1,11 +1,18 @@
 """What the words in a verdict column mean."""
 
+import re
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
 from triage.findings import Verdict
-from triage.ingest.tables.headers import ASKS_IF_FALSE, ASKS_IF_REAL, spellings, squeezed
+from triage.ingest.tables.headers import (
+    ASKS_IF_FALSE,
+    ASKS_IF_REAL,
+    MAY_ASK_IF_REAL,
+    spellings,
+    squeezed,
+)
 from triage.ingest.values import BadValue, parse_flag, parse_text, words
 
 
@@ -48,14 +55,27 @@ AMBIGUOUS = frozenset(
     spellings("0, 1, yes, no, y, n, true, false, accepted, rejected, dismissed, 是, 否, 驳回, 拒绝")
 )
 YES_AND_NO = dict.fromkeys(spellings(ASKS_IF_FALSE), (FALSE, REAL))
-YES_AND_NO |= dict.fromkeys(spellings(ASKS_IF_REAL), (REAL, FALSE))
+YES_AND_NO |= dict.fromkeys(spellings(f"{ASKS_IF_REAL}, {MAY_ASK_IF_REAL}"), (REAL, FALSE))
+
+SIGNED = re.compile(r"^[-+!~¬≠]|[?？]")  # "FP?" and "!valid" are not "FP" and "valid".
+REMARK = re.compile(r"\s*(?:[(（:：,，]|\s[-–—]\s)")
+QUALIFIER = re.compile(
+    r"\b(?:but|or|maybe|perhaps|probably|likely|possibly|partly|partial|partially|unsure|unclear"
+    r"|not sure|think|tbc|tbd|was|ai|llm)\b|[?？但]|可能|疑似|待"
+)
+ANY_VERDICT = {
+    reading.verdict: re.compile(
+        "|".join(rf"\b{w}\b" if w.isascii() else w for w in SPELLINGS[reading].split(", "))
+    )
+    for reading in (REAL, FALSE, WONT_FIX)
+}
 
 
 @lru_cache(maxsize=4096)
 def word_of(text: str) -> str:
     """`Won't fix` is `wontfix`, and `1.0` is `1`. Signs and symbols are kept when they matter."""
     text = text.strip().removesuffix(".0")
-    return text if text[:1] in "+-" else words(text).replace(" ", "") or text
+    return text if SIGNED.search(text) else words(text).replace(" ", "") or text
 
 
 def meaning_named(name: str) -> str | None:
@@ -67,12 +87,24 @@ def known_reading(text: str) -> Reading | None:
     return NONE if parse_text(text) is None else WORDS.get(word_of(text))
 
 
+def remarked_reading(text: str) -> Reading | None:
+    """The verdict of `FP (test code)`, unless the remark casts doubt on it or gives another."""
+    head, *rest = REMARK.split(text, maxsplit=1)
+    reading = WORDS.get(word_of(head))
+    if not rest or not reading or not reading.verdict:
+        return None
+    others = (pattern for verdict, pattern in ANY_VERDICT.items() if verdict != reading.verdict)
+    contradicted = any(pattern.search(words(rest[0])) for pattern in others)
+    return None if contradicted or QUALIFIER.search(rest[0].lower()) else reading
+
+
 def read_verdict(text: str, column: str, given: Mapping[str, str]) -> Reading | None:
     """None when the meaning is unknown. `given` is what the user said that values mean."""
     for value, meaning in given.items():
         if word_of(value) == word_of(text):
             return MEANINGS[meaning]
-    if (reading := known_reading(text)) or squeezed(column) not in YES_AND_NO:
+    reading = known_reading(text) or remarked_reading(text)
+    if reading or squeezed(column) not in YES_AND_NO:
         return reading
     yes, no = YES_AND_NO[squeezed(column)]
     try:
