@@ -1,6 +1,6 @@
 import pytest
 
-from tests.readers.reports import comment, only, page, thread, verdict
+from tests.readers.reports import comment, only, page, stored, thread, verdict
 from triage.ingest.reports.reviews.replies import VERDICTS, command_in, own_words, stance_of
 
 READINGS = {
@@ -23,14 +23,37 @@ READINGS = {
         "No, not a bug - it is validated above.",
         "&gt; Fixed?\nThat's incorrect, the list is never empty.",
         "误报，上面已经判空",
+        "This is a false positive",
+        "Not an issue, because the caller holds the lock.",
+        "This isn't an issue because it is validated upstream.",
+        "Thanks for the suggestion, but this is not a bug.",
+        "The comment is wrong: `n` is unsigned.",
+        "Wrong. It returns early.",
+        "Not a concern here",
+        "It's actually a false positive -- see line 4",
+        "Rejected: false positive.",
+        "Dismissing as a false positive",
+        "The caller checks it, so this is a false positive.",
+        "Already handled above. False positive.",
     ],
-    "wont_fix": ["Won’t fix, it goes away next week.", "wontfix", "Out of scope for this PR."],
+    "wont_fix": [
+        "Won’t fix, it goes away next week.",
+        "wontfix",
+        "Out of scope for this PR.",
+        "won't fix",
+        "Not worth fixing.",
+    ],
     None: [
         "NOT DONE: the wrapper is there.",
         "Not fixed yet.",
         "Is this fixed?",
         "Fixed?",
         "False positive?",
+        "Wrong file, sorry.",
+        "Invalid input is possible here.",
+        "Not an issue we can ignore.",
+        "Not sure. False positive.",
+        "The check is there to prevent a false positive.",
         "Probably a false positive.",
         "False positives are likely with this pattern.",
         "Fixed-width fonts need it.",
@@ -67,6 +90,8 @@ def test_only_plain_replies_are_read(reply, expected):
         ("It is checked above.\r\n/Triage FP", "false_positive"),
         ("/triage real: nasty one", "true_positive"),
         ("/triage wontfix", "wont_fix"),
+        ("/triage won't fix", "wont_fix"),
+        ("Checked above. /triage false-positive", "false_positive"),
         ("> /triage fp\n\nWhy?", None),
         ("You can reply /triage fp here.", None),
         ("/triage really", None),
@@ -92,6 +117,7 @@ REAL, WRONG = ("true_positive", "inferred"), ("false_positive", "inferred")
         ("", (3, 1), [], NONE),
         (ADDRESSED, (0, 0), [], REAL),
         (ADDRESSED, (0, 1), [], NONE),
+        (ADDRESSED, (0, 0), [("a", "The list is never empty here.")], NONE),
         (ADDRESSED, (0, 0), [("a", "False positive.")], WRONG),
         (ADDRESSED, (1, 0), [("a", "NOT DONE")], NONE),
         ("", (0, 0), [("a", "Fixed."), ("b", "False positive.")], NONE),
@@ -118,7 +144,7 @@ def test_signals_are_weighed(triage, footer, thumbs, replies, expected):
 
     assert verdict(finding) == expected
     assert bool(finding.get("verdict_evidence")) == (expected != NONE)
-    assert bool(finding.get("one_sided")) == (footer == ADDRESSED and expected == REAL)
+    assert bool(finding.get("one_sided")) == (expected == REAL and not thumbs[0])
 
 
 @pytest.mark.parametrize(("up", "down", "expected"), [(1, 1, NONE), (2, 1, REAL), (1, 2, WRONG)])
@@ -141,6 +167,21 @@ def test_resolving_closes_and_only_a_reason_gives_a_verdict(triage, reason, expe
     finding = only(triage, page(thread(root, isResolved=True, resolutionReason=reason)))
 
     assert (verdict(finding), finding["closed"]) == (expected, True)
+
+
+def test_replies_that_only_ever_accept_give_no_rate_and_no_keep(triage):
+    comments = []
+    for n in range(100):
+        root = comment(f"Off by {n}.{ADDRESSED}", path=f"{n}.py")
+        root["html_url"] = f"https://github.com/acme/shop/pull/{n + 1}"
+        said = "Fixed." if n < 40 else "The caller never passes that."
+        comments += [root, comment(said, "a", to=root)]
+    stored(triage, comments)
+
+    (rule,) = triage.json("rules")
+
+    assert (rule["labelled"], rule["advice"]) == (40, "label_more")
+    assert (rule["fp_rate"] or {}).get("estimate") is None
 
 
 def test_a_thumb_that_is_taken_back_takes_its_verdict_along(triage):

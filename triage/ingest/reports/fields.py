@@ -1,8 +1,10 @@
 """Reading members of JSON that other programs wrote, where nearly any member may be missing."""
 
+import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from triage.ingest.long_lists import LongList
 from triage.ingest.reader import Record
 from triage.ingest.times import parse_time
 from triage.ingest.values import BadValue, parse_confidence, parse_count
@@ -16,10 +18,15 @@ def dig(value: Any, *keys: str) -> Any:
     return value
 
 
-def text(value: Any, *keys: str) -> str | None:
-    found = dig(value, *keys)
-    if isinstance(found, str):
-        return found.strip() or None
+def text(found: Any, *keys: str) -> str | None:
+    for key in keys:  # As `dig` does, without the cost of a call for every member read.
+        if type(found) is not dict:
+            return None
+        found = found.get(key)
+    if found is None:
+        return None
+    if type(found) is str:
+        return (found if found.isascii() else unicodedata.normalize("NFC", found)).strip() or None
     if isinstance(found, float) and found.is_integer():
         return str(int(found))
     return str(found) if type(found) is int else None
@@ -54,6 +61,8 @@ def confidence(value: Any) -> float | None:
 
 def objects(value: Any, *keys: str) -> list[Record]:
     found = dig(value, *keys)
+    if isinstance(found, LongList):
+        return found
     return [item for item in found if isinstance(item, dict)] if isinstance(found, list) else []
 
 
@@ -79,6 +88,8 @@ def first_entry(record: Record, key: str) -> Record:
 
 def all_objects(members: Any, name: str) -> list[Record]:
     """A list of findings, of which none may be passed over as `objects` would."""
+    if isinstance(members, LongList):
+        return members
     if not isinstance(members, list) or not all(isinstance(item, dict) for item in members):
         raise TypeError(f"`{name}` is not a list of objects")
     return members

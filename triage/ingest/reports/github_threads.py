@@ -1,7 +1,7 @@
 """Pull request review threads from GitHub's GraphQL API, whichever fields the query selected."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from triage.errors import TriageError
@@ -22,6 +22,8 @@ from triage.ingest.reports.fields import (
 from triage.ingest.reports.reviews.reading import ORPHAN, Reviewers, read_threads
 from triage.ingest.reports.reviews.thread import Comment, Thread, comment_id, comment_of
 
+CONTEXT_MEMBERS = {"url", "nameWithOwner", "repository", "owner", "number", "additions"}
+
 
 @dataclass(frozen=True)
 class Context:
@@ -32,13 +34,14 @@ class Context:
     diff_lines: int | None = None
 
     def within(self, parent: Any) -> "Context":
+        if not isinstance(parent, dict) or CONTEXT_MEMBERS.isdisjoint(parent):
+            return self
         repo, pr = repo_and_pr(text(parent, "url"))
         repo = repo or text(parent, "nameWithOwner") or text(parent, "repository", "nameWithOwner")
         if repo is None and (owner := text(parent, "owner", "login")) and text(parent, "name"):
             repo = f"{owner}/{text(parent, 'name')}"
         added, deleted = whole(parent, "additions"), whole(parent, "deletions")
-        return replace(
-            self,
+        return Context(
             repo=repo or self.repo,
             pr=text(parent, "number") or pr or self.pr,
             diff_lines=self.diff_lines if added is None or deleted is None else added + deleted,
@@ -122,10 +125,10 @@ def _search(record: Record, context: Context) -> Iterator[tuple[Record, Context]
 
 def _nodes(connection: Any) -> list[Record]:
     """A connection's members, given as `nodes`, as `edges`, or as the plain list that jq leaves."""
-    return (
-        objects(connection)
-        or objects(connection, "nodes")
-        or objects([edge.get("node") for edge in objects(connection, "edges")])
+    if not isinstance(connection, dict):
+        return objects(connection) if connection else []
+    return objects(connection.get("nodes")) or objects(
+        [edge.get("node") for edge in objects(connection, "edges")]
     )
 
 

@@ -12,6 +12,7 @@ HTML_TAGS = (
 )
 PIECE = re.compile(
     rf"""
+    (?:^|(?=[`<!\[*~]))(?:  # Spares trying every piece at every character.
     (?P<fence>^[ >]{{0,8}}(?P<ticks>`{{3,}}+|~{{3,}}+)[^`\n]*+$
         (?s:.*?)(?:^[ >]{{0,8}}(?P=ticks)|\Z))
     | (?P<code>`[^`\n]{{1,500}}+`)
@@ -23,7 +24,7 @@ PIECE = re.compile(
     | (?P<block></(?:h[1-6]|p|div|li)> | <br\ ?/?>)
     | (?P<tag></?(?:{HTML_TAGS}|su[bp])(?:\s[^<>]*+)?/?>)
     | (?P<emphasis>\*\* | ~~ | ^\#{{1,6}}\ )
-    """,
+    )    """,
     re.VERBOSE | re.MULTILINE,
 )
 FOLD_EDGE = re.compile(r"(?<!`)<(/?)details\b[^<>]*+>")
@@ -69,7 +70,8 @@ def prose(body: str) -> str:
             piece["code"] or (piece["label"] or "").strip("*") or "\n" * bool(piece["block"])
         )
     kept.append(html.unescape(body[at:]))
-    words = TOKEN.sub("", URL.sub(r"\1\2", "".join(kept)))
+    words = URL.sub(lambda url: url[1] + url[2], "".join(kept))
+    words = TOKEN.sub("", words) if "eyJ" in words else words
     return "\n".join(filter(None, (" ".join(line.split()) for line in words.splitlines())))
 
 

@@ -1,6 +1,6 @@
 """What a person's reply says about a finding. Anything short of plain is read as nothing.
 
-Only the opening of a reply counts: what follows explains it, in words that may mean the opposite.
+The opening of a reply decides: what follows explains it, in words that may mean the opposite.
 """
 
 import html
@@ -25,37 +25,60 @@ VERDICTS = {
 }
 COMMANDS = {
     "fp": Verdict.FALSE_POSITIVE,
+    "falsepositive": Verdict.FALSE_POSITIVE,
     "real": Verdict.TRUE_POSITIVE,
+    "tp": Verdict.TRUE_POSITIVE,
+    "truepositive": Verdict.TRUE_POSITIVE,
     "wontfix": Verdict.WONT_FIX,
 }
-COMMAND = re.compile(r"^(?:@\S+ )*`?/triage (fp|real|wontfix)`?(?![\w/|?`-])", re.I | re.M)
+COMMAND = re.compile(
+    r"(?:^(?:@\S+ )*`?|(?<=[.!] ))/triage "
+    r"(fp|tp|real|(?:false|true)[ _-]?positive|won['’]?t[ _-]?fix)`?(?![\w/|?`-])",
+    re.IGNORECASE | re.MULTILINE | re.ASCII,
+)
 
 QUOTE = re.compile(r"^ *(?:>|&gt;).*", re.MULTILINE)
 SALUTATION = re.compile(
     r"(?:\W|_|(?<=@)[\w-]+(?:\[bot\])?|(?<=\[)[\w ]{1,30}\]"
-    r"|(?:thanks|thank you|ok|okay|yes|yep|yeah|no|nope|ah|oh|oops)(?=[,.!:]| [-—–]))*+"
+    r"|(?:(?:thanks|thank you)(?: for (?:the|your|flagging|checking)(?: \w+)?)?"
+    r"|ok|okay|yes|yep|yeah|no|nope|nah|ah|oh|oops|hmm|sorry|actually)"
+    r"(?=[,.!:]| [-—–])(?:, but\b)?)*+"
 )
 SENTENCE_END = re.compile(r"[.!?](?=\s|$)|[。！？\n]")
 
-THIS_IS = r"(?:(?:this|that|it)(?: one| finding| comment)?(?: is|'s| was) )?"
-STOP = r"(?= ?(?:[.,;:!()—–]|- |$)| [^\x00-\x7f]| (?:here|because|since|as|in this case)\b)"
+NOUN = r"(?:one|finding|comment|suggestion|warning|alert|claim|analysis|concern)"
+SUBJECT = rf"(?:(?:this|that|it)(?: {NOUN})?|(?:the|your) {NOUN})"
+THIS_IS = rf"(?:{SUBJECT}(?: is|'s| was) (?:(?:actually|just|also|simply|clearly|definitely) )?)?"
+IS_NOT = rf"(?:{THIS_IS}not|{SUBJECT} (?:isn'?t|wasn'?t))(?: actually| really)?"
+STOP = (
+    r"(?= ?(?:[.,;:!()—–]|--? |$)| [^\x00-\x7f]"
+    r"| (?:here|because|since|as|in (?:this|our) case)\b)"
+)
+FALSE_POSITIVE = r"(?:an? |another )?(?:false[ -](?:positive|alarm)|fp|hallucination|non-issue)"
+REFUSING = r"(?:rejected|declined|dismiss(?:ed|ing)|skip(?:ped|ping)|ignoring|closing|marking)"
 OPENINGS = {
     Stance.DECLINED: (
-        r"not (?:yet )?(?:done|fixed|addressed|resolved|applied|changed|changing|applicable)\b"
+        r"not (?:yet )?(?:done|fixed|addressed|resolved|applied|changed|changing"
+        r"|applicable|needed|necessary|relevant)\b"
+        r"|already (?:handled|checked|validated|covered|guarded)\b"
+        r"|(?:leaving|keeping)\b|(?:please )?ignore\b|work(?:s|ing) as (?:intended|designed)\b"
         r"|(?:i )?disagree\b|declin(?:ed|ing)\b|reject(?:ed|ing)\b|skip(?:ped|ping)\b"
         r"|revert(?:ed|ing)\b"
         rf"|no (?:change|action)s? (?:needed|required)"
         rf"|{THIS_IS}(?:intentional|intended|by design){STOP}"
     ),
     Stance.WRONG: (
-        rf"{THIS_IS}(?:an? |another )?(?:false[ -](?:positive|alarm)|fp|hallucination){STOP}"
-        rf"|{THIS_IS}(?:not (?:an?|a real|an actual) (?:bug|issue|problem)"
-        rf"|incorrect|not (?:correct|true|valid)){STOP}"
-        rf"|(?:(?:this|that)(?: is|'s)|you(?: are|'re)) wrong{STOP}"
-        r"|(?:这是|属于)?误报(?=[，。,.：:！!]|$)|(?:これは)?誤検[知出](?:です)?(?=[、。]|$)"
+        rf"(?:{REFUSING}(?: this| it)?(?: as |\W+))?{THIS_IS}{FALSE_POSITIVE}{STOP}"
+        rf"|{IS_NOT} (?:(?:an?|a real|an actual|a valid) (?:bug|issue|problem|concern|finding)"
+        rf"|correct|true|valid|accurate)(?:{STOP}|(?= (?:for us|in practice)\b))"
+        rf"|{THIS_IS}(?:factually )?(?:incorrect|wrong){STOP}"
+        rf"|(?:{SUBJECT}(?: is|'s) invalid|you(?: are|'re) (?:wrong|mistaken|hallucinating)){STOP}"
+        r"|invalid(?= ?(?:[.,;:!—–]|- |$))"
+        r"|(?:这是|这个是|属于)?误报(?=[，。,.：:！!]|$)|(?:これは)?誤検[知出](?:です)?(?=[、。]|$)"
     ),
     Stance.WONT_FIX: (
-        r"(?:i |we )?(?:won'?t|will not|not going to) ?fix\b"
+        r"(?:i |we )?(?:won'?t|will not|not going to)[ _-]?(?:be )?fix(?:ed|ing)?\b"
+        r"|not worth (?:fixing|changing|the)\b"
         rf"|{THIS_IS}(?:out of scope|(?:an? )?accept(?:ed|able) risk)\b|(?:暂)?不修复"
     ),
     Stance.REAL: (
@@ -68,7 +91,15 @@ OPENINGS = {
         r"|已(?:经)?修(?:复|改|正)|(?:修正|対応)(?:しました|済み|完了)|[^\n。]{0,60}は修正(?:完了)?しました"
     ),
 }
-OPENING_PATTERNS = {stance: re.compile(pattern) for stance, pattern in OPENINGS.items()}
+# "Rejected: false positive" declines too, but says why.
+OPENING_PATTERNS = {
+    stance: re.compile(OPENINGS[stance])
+    for stance in sorted(OPENINGS, key=lambda s: s is Stance.DECLINED)
+}
+# A rejection may also follow its reason: "The caller checks it, so this is a false positive."
+CONCLUSION = re.compile(
+    rf"(?:[.;!\n]|, so| [-—–]) *(?:so )?(?:this is |it's |it is )?{FALSE_POSITIVE}[.!]*$"
+)
 
 HEDGE = re.compile(r"\b(?:maybe|perhaps|probably|not sure|unless|partially|partly)\b")
 # "Resolved: no change needed" and "Done. Verified it" accept nothing.
@@ -93,7 +124,7 @@ def own_words(body: str) -> str:
 
 
 def command_in(words: str) -> Verdict | None:
-    given = {COMMANDS[name.lower()] for name in COMMAND.findall(words)}
+    given = {COMMANDS[re.sub("[^a-z]", "", name.casefold())] for name in COMMAND.findall(words)}
     return given.pop() if len(given) == 1 else None
 
 
@@ -106,6 +137,8 @@ def stance_of(words: str) -> Stance | None:
     if (end and end[0] in "?？") or HEDGE.search(opening):
         return None
     stance = next((s for s, pattern in OPENING_PATTERNS.items() if pattern.match(opening)), None)
+    if stance in (None, Stance.DECLINED) and CONCLUSION.search(plain[-80:]):
+        return None if HEDGE.search(plain) or CHANGED_ANYWAY.search(plain) else Stance.WRONG
     if stance is Stance.REAL:
         if TAKES_IT_BACK.search(plain):
             return Stance.DECLINED

@@ -46,11 +46,13 @@ DEFAULT_TOPICS = {
 class Topics:
     def __init__(self, patterns: Mapping[str, str] | None) -> None:
         chosen = DEFAULT_TOPICS if patterns is None else patterns
-        self._patterns = {name: re.compile(p, re.IGNORECASE) for name, p in chosen.items()}
+        # The defaults are in lower case like the text, and ignoring case is several times slower.
+        flags = re.NOFLAG if patterns is None else re.IGNORECASE
+        self._patterns = {name: re.compile(p, flags) for name, p in chosen.items()}
 
     def of(self, message: str) -> str | None:
         """The first topic in the opening line, which says what it is about, or else anywhere."""
-        for part in message.partition("\n")[::2]:
+        for part in message.lower().partition("\n")[::2]:
             for topic, pattern in self._patterns.items():
                 if part and pattern.search(part):
                     return topic

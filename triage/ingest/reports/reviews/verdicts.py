@@ -24,7 +24,7 @@ def judge(
         _by_command(finding, said)
         or _by_resolution(finding, thread)
         or _by_replies(finding, said)
-        or _by_hints(finding, thread, bot, marked)
+        or _by_hints(finding, thread, bot, marked, disputed=bool(said))
         or ("unclear reply" if said else "no signal")
     )
 
@@ -59,11 +59,15 @@ def _by_replies(finding: Finding, said: Sequence[Said]) -> str | None:
     stance, (reply, words) = last_word.popitem()[1]
     if stance is Stance.DECLINED:
         return "reply that declines without a reason"
-    infer(finding, VERDICTS[stance], f"reply: {words}", reply.created_at)
+    # People accept with one word and reject by explaining, so fixes alone must not make a rate.
+    one_sided = stance is Stance.REAL
+    infer(finding, VERDICTS[stance], f"reply: {words}", reply.created_at, one_sided=one_sided)
     return "reply"
 
 
-def _by_hints(finding: Finding, thread: Thread, bot: Bot, marked: Marked) -> str | None:
+def _by_hints(
+    finding: Finding, thread: Thread, bot: Bot, marked: Marked, *, disputed: bool
+) -> str | None:
     """Thumbs and the bot's own marks, which count only when none contradicts another."""
     up, down = thread.thumbs_up, thread.thumbs_down
     if bot.seeds_thumbs and up and down:
@@ -81,5 +85,8 @@ def _by_hints(finding: Finding, thread: Thread, bot: Bot, marked: Marked) -> str
     elif in_favour:
         infer(finding, Verdict.TRUE_POSITIVE, in_favour, None)
     elif addressed:
+        # The bot marks any change to the lines, and the reply that we could not read may reject it.
+        if disputed:
+            return None
         infer(finding, Verdict.TRUE_POSITIVE, addressed, None, one_sided=True)
     return against or in_favour or (addressed and "addressed marker")

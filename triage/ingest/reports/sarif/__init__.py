@@ -25,6 +25,8 @@ NOT_PROBLEMS = {
     "notapplicable": "check not applicable",
     "informational": "informational result",
 }
+CLOSING = {"baselineState", "suppressions"}
+FINGERPRINTS = {"fingerprints", "partialFingerprints"}
 
 
 def recognises(log: Record) -> bool:
@@ -77,12 +79,12 @@ def _runs(log: Record, source: Source) -> Iterator[Run]:
 
 def _findings(run: Run, positions: Iterator[int], source: Source) -> Iterator[Finding]:
     for result, position in zip(run.results, positions, strict=False):
-        if reason := NOT_PROBLEMS.get(word(result, "kind") or ""):
+        if "kind" in result and (reason := NOT_PROBLEMS.get(word(result, "kind") or "")):
             source.skipped[reason] += 1
             continue
         rule = run.rule(result)
         place = first(result.get("locations")).get("physicalLocation")
-        closure = _closure(result)
+        closure = None if CLOSING.isdisjoint(result) else _closure(result)
         finding = Finding(
             repo=run.scan.repo,
             pr=run.scan.pr,
@@ -96,7 +98,7 @@ def _findings(run: Run, positions: Iterator[int], source: Source) -> Iterator[Fi
             url=text(result, "hostedViewerUri"),
             created_at=run.scan.scanned_at,
             snippet=unless_withheld(text(place, "region", "snippet", "text")),
-            fingerprint=_fingerprint(result),
+            fingerprint=None if FINGERPRINTS.isdisjoint(result) else _fingerprint(result),
             closed=closure is not None,
             scanner=True,
             position=position,

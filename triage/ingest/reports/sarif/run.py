@@ -116,12 +116,12 @@ class Run:
         }
 
     def rule(self, result: Record) -> Rule:
-        index = whole(result, "ruleIndex")
-        reference = (
-            text(result, "ruleId") or text(result, "rule", "id"),
-            whole(result, "rule", "index") if index is None else index,
-            whole(result, "rule", "toolComponent", "index"),
-        )
+        rule_id, index, extension = text(result, "ruleId"), whole(result, "ruleIndex"), None
+        if named := result.get("rule"):
+            rule_id = rule_id or text(named, "id")
+            index = whole(named, "index") if index is None else index
+            extension = whole(named, "toolComponent", "index")
+        reference = (rule_id, index, extension)
         if reference not in self._rules:
             self._rules[reference] = self._look_up(*reference)
         return self._rules[reference]
