@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tests.store.inputs import FP, TP, counts, dump, row, stored, table
+from tests.store.inputs import FP, TP, counts, dump, result, row, sarif, stored, table
 from triage.findings.alignment import align
 
 
@@ -124,6 +124,19 @@ def test_another_line_with_another_verdict_is_never_taken_silently(triage, messa
     outcome = triage("ingest", table("b.csv", row(1, TP, id="", message=message, line=90)))
     assert "--match" in outcome.stderr
     assert stored(triage, "line", "disposition") == expected
+
+
+def test_a_sheet_without_messages_does_not_double_a_scan(triage):
+    triage("ingest", sarif("a.sarif", result(10), result(40)))
+    cells = {"rule": "weak-hash", "path": "src/app.py", "line": 40, "disposition": FP}
+    assert "stored twice" in triage("ingest", table("b.csv", cells), exit_code=1).stderr
+    triage("ingest", table("b.csv", cells | {"message": "Weak hash."}))
+    assert stored(triage, "line", "disposition") == [(10, None), (40, FP)]
+
+
+def test_a_row_that_gained_a_pr_is_reported(triage):
+    triage("ingest", table("a.csv", row(1, id="", pr="")))
+    assert "message or a PR: 1" in triage("ingest", table("b.csv", row(1, id=""))).stderr
 
 
 class TestChangingOnesMindBack:

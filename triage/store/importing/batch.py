@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from triage.findings import Source
 from triage.store.database import Database
-from triage.store.importing.context import Context
+from triage.store.importing.context import TABLE_FORMATS, Context
+from triage.store.importing.doubles import check_for_doubles
 from triage.store.importing.ledger import Ledger
 from triage.store.importing.scans import Scans
 from triage.store.importing.scopes import Scopes
@@ -58,6 +59,8 @@ def add_batch(
             context = _import_source(ledger, source, match, root)
             scans.collect(context)
             files.append(_File.of(context))
+        if any(file.format in TABLE_FORMATS for file in files):
+            check_for_doubles(ledger, match)
         scans.apply()
         summary = ledger.summary
         summary.notes = [note.format(f"{n:,}") for note, n in ledger.notes.items() if n]

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 
 from triage.errors import TriageError
 from triage.findings import UNCATEGORISED, Basis, Finding
@@ -30,6 +31,8 @@ REJUDGED_NOTE = (
     "both differ: {}. If they are other findings, undo this batch and pass --match none."
 )
 ANY = "any"
+
+_particulars = attrgetter("rule", "pr", "path", "line", "snippet", "url")
 
 
 class ContentMatcher:
@@ -73,6 +76,10 @@ class ContentMatcher:
     def _match_group(
         self, records: list[Record], rows: list[Row], moves: list[Move]
     ) -> Iterator[Outcome]:
+        if len(records) == len(rows) == 1 and self._is_plainly(records[0], rows[0]):
+            self._context.taken_by(records[0]).add(rows[0].id)  # By far the usual case.
+            yield records[0], rows[0]
+            return
         rows_at = _by_place(rows)
         twins = defaultdict(list)
         for record in records:
@@ -101,6 +108,15 @@ class ContentMatcher:
                     self._note_move(record.finding, match)
                     self.copies.note_match(record.finding, match, has_twins=has_twins)
                 yield record, match
+
+    def _is_plainly(self, record: Record, row: Row) -> bool:
+        finding = record.finding
+        return (
+            bool(finding.path)
+            and not record.ids()
+            and _particulars(finding) == _particulars(row)
+            and row.id not in self._context.taken_by(record)
+        )
 
     def _id_kinds(self, ids: Sequence[str]) -> frozenset[str]:
         return frozenset(map(id_kind, ids) if self._context.trusts_ids else ())

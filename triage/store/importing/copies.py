@@ -21,9 +21,7 @@ EDITED_SHARE = 0.1  # More changed verdicts than this are no longer a few correc
 COINCIDENT_SHARE = 0.02
 
 EXTENDED_NOTE = "Rows added from a later copy of a table that is already stored: {}."
-DOUBLED_NOTE = (
-    "Files that repeat a stored table row for row, and that --match none added again: {}."
-)
+DOUBLED_NOTE = "Files that repeat a stored table row for row, added again by --match none: {}."
 DROPPED_NOTE = (
     "Stored rows which that copy lacks: {}. They stay, so a row whose cells were corrected now "
     "counts twice. To replace a table, undo its batches and ingest it again."
