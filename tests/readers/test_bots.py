@@ -16,19 +16,20 @@ COMMENTS = [
     ("coderabbitai",
      f"_ΓÜá∩╕Å Nitpick (assertive)_\r\n\r\n{SAID}\r\n\r\nΓ£à Addressed in commit 1a2b3c4",
      ("CodeRabbit", "nitpick", None)),
-    ("Copilot", f"[nitpick] {SAID}\n```suggestion\nx = 1\n```", ("Copilot", None, "nitpick")),
+    ("Copilot", f"[nitpick] {SAID}\n```suggestion\nx = 1\n```",
+     ("Copilot", "uncategorised", "nitpick")),
     ("gemini-code-assist", f"![security-high](s.svg) ![critical](c.svg)\n\n{SAID}",
      ("Gemini", "security", "critical")),
     ("cursor",
      f"### {SAID}\n\n<!-- **Low Severity** -->\n<!-- DESCRIPTION START -->\n"
      "<!-- DESCRIPTION END -->"
      f'\n<a href="https://cursor.example/open?data={TOKEN}">Fix it</a>',
-     ("Cursor", None, "low")),
+     ("Cursor", "uncategorised", "low")),
     ("chatgpt-codex-connector",
      f"**<sub><sub>![P0 Badge](b.svg)</sub></sub>  {SAID}**\n\nUseful? React with 👍 / 👎.",
-     ("Codex", None, "p0")),
+     ("Codex", "uncategorised", "p0")),
     ("greptile-apps", f'<a href="#"><img alt="P2" src="p2.svg"></a> **{SAID}**\n{FOLD}',
-     ("Greptile", None, "p2")),
+     ("Greptile", "uncategorised", "p2")),
     ("greptile-apps", f"**logic:** {SAID}", ("Greptile", "logic", None)),
     ("qodo-code-review",
      f'<img src="a.svg" alt="Action required">\n\n3\\. <s>{SAID}</s> <code>✓ Resolved</code> '
@@ -37,16 +38,17 @@ COMMENTS = [
     ("qodo-merge-pro", f"**Suggestion:** {SAID} [possible issue, importance: 7]",
      ("Qodo", "possible issue", "7")),
     ("sourcery-ai", f"**🚨 issue (bug_risk):** {SAID}", ("Sourcery", "bug risk", "issue")),
-    ("sourcery-ai", f"**suggestion:** {SAID}", ("Sourcery", None, "suggestion")),
-    ("claude", f"🟣 {SAID}\n\n{FOLD}", ("Claude", None, "pre-existing")),
-    ("claude", f"🟡 **Nit:** {SAID}", ("Claude", None, "nit")),
+    ("sourcery-ai", f"**suggestion:** {SAID}", ("Sourcery", "uncategorised", "suggestion")),
+    ("claude", f"🟣 {SAID}\n\n{FOLD}", ("Claude", "uncategorised", "pre-existing")),
+    ("claude", f"🟡 **Nit:** {SAID}", ("Claude", "uncategorised", "nit")),
     ("devin-ai-integration",
      f'<!-- devin-review-comment {{"id": "BUG_1"}} -->\n\n🔴 **{SAID}**'
      "\n\n---\n*Was this helpful? React.*",
-     ("Devin", None, "severe")),
+     ("Devin", "uncategorised", "severe")),
     ("github-code-quality", f"## Unused import\n\n{SAID}\n\n---\n\nTo fix it, remove the line.",
      ("GitHub Code Quality", "unused import", None)),
-    ("new-reviewer", f"{SAID}\n\n✅ Resolved in `1a2b3c4`", ("new-reviewer", None, None)),
+    ("new-reviewer", f"{SAID}\n\n✅ Resolved in `1a2b3c4`", ("new-reviewer",
+     "uncategorised", None)),
 ]  # fmt: skip
 
 
@@ -86,7 +88,7 @@ def test_markup_in_inline_code_is_the_message(triage):
         ("Two writers race on the counter.", "concurrency"),
         ("The exception is swallowed.", "error handling"),
         ("Fix this typo\nIt is in the password help.", "docs"),
-        ("The block is the latest one.", None),
+        ("The block is the latest one.", "uncategorised"),
     ],
 )
 def test_a_topic_stands_in_for_a_missing_category(triage, body, topic):
@@ -101,3 +103,11 @@ def test_a_team_names_its_own_bots_and_topics(triage):
     )
 
     assert [fields(f, "tool", "rule") for f in stored(triage, comments)] == [("kody", "billing")]
+
+
+def test_a_topic_goes_when_its_pattern_does(triage, tmp_path):
+    comments = [comment("This may be null.", "Copilot[bot]")]
+    assert only(triage, comments)["rule"] == "null handling"
+    (tmp_path / "new.toml").write_text("[reviewers.categories]\nbilling = 'invoice'\n")
+    options = ("--config", tmp_path / "new.toml")
+    assert only(triage, comments, options=options)["rule"] == "uncategorised"

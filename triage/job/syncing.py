@@ -10,7 +10,7 @@ import msgspec
 
 from triage.config import Config
 from triage.errors import TriageError
-from triage.findings import UNCATEGORISED, Source
+from triage.findings import Source
 from triage.ingest import ReadOptions
 from triage.ingest.checking import SHAPE_ERRORS, checked_findings
 from triage.ingest.github.alerts import SWITCHED_OFF, AlertCursor, alert_pages
@@ -176,8 +176,6 @@ class Sync:
         findings = list(checked_findings(READERS[format], records, source, self.options))
         for finding in findings:
             finding.repo = repo
-            # A blank would leave the topic that earlier patterns, or an earlier text, gave it.
-            finding.rule = finding.rule or UNCATEGORISED
         source.findings = findings
         return source
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from triage.findings import Finding, Source
+from triage.findings import UNCATEGORISED, Finding, Source
 from triage.ingest.options import ReadOptions
 from triage.ingest.reports.conventions import count_reading, repo_and_pr, scanner_message, tool_name
 from triage.ingest.reports.reviews.bots import BOTS, CODE_SCANNING, Bot, Marked
@@ -93,7 +93,8 @@ def _finding(thread: Thread, bot: Bot, marked: Marked, topics: Topics) -> Findin
         repo=thread.repo,
         pr=thread.pr,
         tool=bot.name,
-        rule=marked.category or topics.of(message),
+        # A blank would leave the topic that earlier patterns, or an earlier text, gave it.
+        rule=marked.category or topics.of(message) or UNCATEGORISED,
         path=thread.path,
         line=thread.line,
         diff_lines=thread.diff_lines,
