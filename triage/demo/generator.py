@@ -39,7 +39,7 @@ def write_csv(findings: pd.DataFrame, path: Path) -> None:
 
 
 def _shares(weights: Sequence[float] | NDArray[np.float64]) -> NDArray[np.float64]:
-    return np.asarray(weights, dtype=float) / np.sum(weights)
+    return np.asarray(np.divide(weights, np.sum(weights)))
 
 
 def _draw_pull_requests(scenario: Scenario, rng: Generator) -> pd.DataFrame:
@@ -94,8 +94,10 @@ def _follow_shadowed_rules(draws: pd.DataFrame, scenario: Scenario, rng: Generat
         leaders = rng.permutation(np.flatnonzero(draws["rule"] == names.index(leader)))
         followers = np.flatnonzero(draws["rule"] == index)
         moved = min(round(share * len(followers)), len(leaders))
+        copied = np.arange(len(draws))
+        copied[followers[:moved]] = leaders[:moved]
         for column in draws.columns.drop("rule"):
-            draws.loc[followers[:moved], column] = draws[column].to_numpy()[leaders[:moved]]
+            draws[column] = draws[column].to_numpy()[copied]
 
 
 def _true_probability(draws: pd.DataFrame, scenario: Scenario) -> NDArray[np.float64]:
@@ -126,7 +128,7 @@ def _draw_verdicts(draws: pd.DataFrame, scenario: Scenario, rng: Generator) -> p
 
 def _named(names: Sequence[str], indices: "pd.Series[int] | NDArray[np.int64]") -> pd.Categorical:
     """The name at each index, where -1 is missing. Names may repeat."""
-    codes, distinct = pd.factorize(pd.Index(names, dtype="str"))
+    codes, distinct = pd.factorize(pd.Index(list(names), dtype="str"))
     return pd.Categorical.from_codes(np.append(codes, -1)[indices], distinct)
 
 
