@@ -8,7 +8,7 @@ from sklearn.metrics import roc_auc_score
 
 from tests.predictor.findings import QUICK, as_table, generated, ingest, prepared, score
 from triage.analysis.predictor.calibration import Calibration
-from triage.analysis.predictor.evaluation import Predictions, cross_fitted_rule_rates
+from triage.analysis.predictor.evaluation import Predictions, cross_fitted_rule_rates, evaluate
 from triage.analysis.predictor.fitting import fit_predictor
 from triage.analysis.predictor.restating import find_restating
 from triage.analysis.predictor.shuffling import Shuffles
@@ -159,3 +159,25 @@ def test_shuffling_a_rule_out_of_bag_estimates_the_loss_on_fresh_findings():
     fresh = shuffles.on_fresh(prepared(generated(6000, seed=1, rules=rules)))
     assert loss(fresh) > 0.02
     assert loss(shuffles.out_of_bag()) == pytest.approx(loss(fresh), rel=0.25)
+
+
+def test_luck_that_groups_echo_to_each_other_is_not_taken_for_skill():
+    rng, outside = np.random.default_rng(0), []
+    for _ in range(100):
+        y, kinds = rng.integers(2, size=200).astype(float), rng.integers(30, size=200)
+        votes = np.bincount(kinds, y - 0.5)[kinds] - (y - 0.5)  # From the others of its kind.
+        even = np.full(200, 0.5)
+        noise = Predictions(y, np.arange(200), votes, even, even, 0.5, out_of_bag=True)
+        auc = evaluate(noise, TrainSettings(resamples=200)).auc
+        outside.append(not auc.low <= 0.5 <= auc.high)
+    assert np.mean(outside) <= 0.08
+
+
+def test_scores_are_guesses_when_the_latest_verdicts_turned_around(triage):
+    table = as_table(generated(1500))
+    late = table["created_at"].rank(pct=True) > 0.8
+    opposite = {"false_positive": "true_positive", "true_positive": "false_positive"}
+    verdicts = table["disposition"].mask(late, table["disposition"].map(opposite))
+    ingest(triage, table.assign(disposition=verdicts))
+    triage("train", *QUICK)
+    assert all("worse than chance" in s["guessing"] for s in triage.json("score"))

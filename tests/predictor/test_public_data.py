@@ -13,6 +13,7 @@ def test_agreement_between_reviewers_carries_over_to_unseen_pull_requests(triage
         db = ("--db", f"{unseen}.db")
         ingest(triage, table[half != unseen], *db)
         run = triage.json("train", *db)
+        assert "better than each tool's past rate" in run["headline"]
         assert run["features"][0]["name"] == "agreement_by_wording"
         scores = score(triage, table[half == unseen].drop(columns="disposition"), *db)
         judged = table[half == unseen].dropna(subset="disposition")

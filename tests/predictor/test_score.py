@@ -14,6 +14,7 @@ import pandas as pd
 import pytest
 
 from tests.predictor.findings import QUICK, ingest, score
+from triage.analysis.predictor.labels import split_points, with_points
 from triage.store import open_store
 
 NEW = {
@@ -254,3 +255,21 @@ def test_an_unsound_model_with_good_checksums_is_refused(triage, trained, change
             documents | {"model": json.dumps(model).encode()}, arrays, store.revisions()
         )
     assert complaint in triage("score", exit_code=1).stderr
+
+
+def test_reasons_quote_chinese_that_has_no_punctuation(triage):
+    vague, sharp = "建议考虑这里可能需要重构" * 5, "这里会导致空指针异常崩溃" * 5
+    rows = [
+        (n, vague, "false_positive") if n % 2 else (n, sharp, "true_positive") for n in range(99)
+    ]
+    table = pd.DataFrame(rows, columns=["id", "message", "disposition"])
+    ingest(triage, table)
+    triage("train", *QUICK)
+    assert score(triage, table[1:2])["1"]["reasons"][0].startswith('its wording ("')
+
+
+@pytest.mark.parametrize("shift", [0.12, -0.01, 0.01])
+def test_a_reason_and_its_points_come_apart_as_they_were_joined(shift):
+    phrase = 'its wording ("odd (+3 points)")'
+    assert split_points(with_points(phrase, shift)) == (phrase, shift)
+    assert split_points(phrase) == (phrase, None)

@@ -2,6 +2,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import pandas as pd
 import pytest
@@ -123,6 +124,8 @@ def with_columns(triage):
         shelved_on=table["id"].where(is_false),
         minutes_open=np.where(is_false, 500, 0) + rng.integers(400, size=len(table)),
         excuse=np.where(is_false & (rng.random(len(table)) < 0.3), "test code", None),
+        remark=np.where(is_false, "bogus ", "fixed ") + (table.index % 150).astype(str),
+        days_open=np.where(table["disposition"].notna(), hint.round(1), np.nan),
         pr_author="someone",
     )
     ingest(triage, table)
@@ -150,6 +153,8 @@ def test_columns_that_give_the_verdict_away_or_name_people_are_refused(triage, w
         "shelved_on": "where it is empty, 0 of",
         "minutes_open": "alone it gets",
         "excuse": "open findings do not have it",
+        "remark": "alone it gets",
+        "days_open": "open ones from the same tools",
         "verdict_basis": "gives the verdict away",
         "pr_author": "never ranks people",
         "url": "identifies or locates",
@@ -180,10 +185,12 @@ def test_selection_keeps_what_matters_and_stops_where_asked(triage, with_columns
 
 
 def test_the_leaf_size_rises_to_keep_the_model_small(triage, trained, month, monkeypatch):
-    monkeypatch.setattr(growing, "FOREST_BYTES", 240_000)
+    monkeypatch.setattr(growing, "MODEL_BYTES", 500_000)
+    monkeypatch.setattr(growing, "ENCODER_BYTES", 0)
     assert triage.json("train", "--trees", 100)["min_samples_leaf"] > month[2]["min_samples_leaf"]
     with open_store(Path("triage.db")) as store:
-        assert load_model(store)[1].forest.nbytes < 240_000
+        document, arrays = load_model(store)[1].pack()
+    assert len(msgspec.json.encode(document)) + sum(a.nbytes for a in arrays.values()) < 500_000
     assert "would not fit" in triage("train", "--trees", 5000, exit_code=1).stderr
 
 

@@ -19,6 +19,7 @@ from triage.analysis.predictor.scoring import Scorer
 from triage.analysis.predictor.shuffling import Shuffles
 from triage.analysis.predictor.stand_ins import find_stand_ins
 from triage.analysis.predictor.summary import calibrate, summarise
+from triage.analysis.predictor.unjudged import account_for_unjudged
 from triage.analysis.rules.effects import estimate_effects
 from triage.analysis.rules.results import Effects
 from triage.analysis.runs import EFFECTS, MODEL, SUMMARY, latest_run_and_effects
@@ -37,7 +38,7 @@ def train(store: Store, window: Window, config: Config) -> RunSummary:
     revisions = store.revisions()  # Read first: a change meanwhile then only makes the run stale.
     prepared = _load(store, window, config)
     fit = fit_predictor(prepared, config.train)
-    run, model, effects = _analyse(fit, one_sided_tools(prepared), window, config)
+    run, model, effects = _analyse(fit, prepared, window, config)
 
     progress.step("Scoring open findings")
     scorer = Scorer(run, model, config.train.jobs)
@@ -99,7 +100,7 @@ def _check_named_exist(store: Store, prepared: pd.DataFrame, named: Sequence[str
 
 
 def _analyse(
-    fit: Fit, one_sided: list[str], window: Window, config: Config
+    fit: Fit, prepared: pd.DataFrame, window: Window, config: Config
 ) -> tuple[RunSummary, Model, Effects]:
     settings, grown = config.train, fit.grown
     progress.step("Measuring importance")
@@ -108,6 +109,11 @@ def _analyse(
 
     progress.step("Testing on held-out findings")
     calibration = calibrate(grown, fit.examples)
+    rate = float(fit.examples.y.mean())
+    model = Model(
+        grown.encoder, grown.ensemble.forest, calibration, rate, one_sided_tools(prepared)
+    )
+    unjudged = account_for_unjudged(prepared, fit, model, settings.jobs)
     run = RunSummary(
         number=0,  # The store gives the number and the time.
         trained_at="",
@@ -116,11 +122,8 @@ def _analyse(
         analysis=config.analysis,
         train=replace(settings, jobs=None),
         labelled=len(fit.examples),
-        predictor=summarise(fit, shuffled, stand_ins, calibration, settings),
+        predictor=summarise(fit, shuffled, stand_ins, calibration, unjudged, settings),
     )
     progress.step("Comparing each rule with its context")
     effects = estimate_effects(fit.labelled, shuffled.for_effects(), settings)
-    model = Model(
-        grown.encoder, grown.ensemble.forest, calibration, float(fit.examples.y.mean()), one_sided
-    )
     return run, model, effects

@@ -108,6 +108,13 @@ class Encoder:
             features.setdefault(column.feature, []).append(index)
         return features
 
+    @property
+    def nbytes(self) -> int:
+        """Its size when stored."""
+        tables = [*self.coefficients.values(), *(f.counts for f in self.frequencies.values())]
+        arrays = sum(table.tokens.nbytes + table.values.nbytes for table in tables)
+        return arrays + len(msgspec.json.encode(self.columns))
+
     def indices(self, *names: str) -> list[int]:
         return [index for index, column in enumerate(self.used) if column.name in names]
 

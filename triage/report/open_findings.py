@@ -1,15 +1,14 @@
 """The findings that still wait for a verdict, most likely real first."""
 
-import re
 from dataclasses import dataclass
 
+from triage.analysis.predictor.labels import split_points
 from triage.analysis.predictor.results import ScoredFinding
 from triage.analysis.snapshot import Snapshot
 from triage.report.model import model_doubt
 from triage.report.text import Anchors, Location, Name, location_of, name_of, points
 
 FIRST_FINDINGS = 6
-WEIGHED = re.compile(r"(.*) \(([+-]\d+) points?\)", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -57,5 +56,5 @@ def open_view(snapshot: Snapshot, anchors: Anchors) -> OpenFindings:
 
 def _reason(reason: str) -> tuple[str, str]:
     """A score's points count towards a false positive; this list shows the opposite chance."""
-    weighed = WEIGHED.fullmatch(reason)
-    return (points(-int(weighed[2]) / 100), weighed[1]) if weighed else ("", reason)
+    phrase, shift = split_points(reason)
+    return "" if shift is None else points(-shift), phrase

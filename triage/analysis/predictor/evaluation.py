@@ -14,6 +14,7 @@ from triage.stats.rates import grouped_rates
 
 BASELINE_SMOOTHING = 5  # A rule's rate starts from this many findings at the overall rate.
 MAX_BINS, FINDINGS_PER_BIN = 10, 50
+WITHIN_NOISE = 3  # Standard errors.
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Predictions:
     probability: Floats
     baseline: Floats
     overall_rate: float  # In training. Brier skill is the gain over always predicting it.
+    out_of_bag: bool = False  # Then each group also helped to predict the others.
 
 
 def rule_rates(rules: Ints, y: Floats, size: int) -> Floats:
@@ -55,7 +57,9 @@ def evaluate(predictions: Predictions, settings: TrainSettings) -> Evaluation:
         bootstrap.mean((y - p) ** 2)
         for p in (probability, predictions.baseline, predictions.overall_rate)
     )
-    bins = _bins(probability)
+    bins, gain = _bins(probability), auc - baseline_auc
+    if predictions.out_of_bag:
+        auc, gain = _allow_for_echo(auc, 0.5), _allow_for_echo(gain, 0)
     return Evaluation(
         findings=len(y),
         groups=bootstrap.n_groups,
@@ -66,9 +70,24 @@ def evaluate(predictions: Predictions, settings: TrainSettings) -> Evaluation:
         calibration_error=_calibration_error(bootstrap, y - probability, bins),
         calibration=_calibration_curve(predictions, bins),
         baseline_auc=bootstrap.interval(baseline_auc),
-        auc_gain=bootstrap.interval(auc - baseline_auc),
+        auc_gain=bootstrap.interval(gain),
         brier_gain=bootstrap.interval(baseline_brier - brier),
     )
+
+
+def _allow_for_echo(replicates: Floats, no_skill: float) -> Floats:
+    """Spreads the replicates of an out-of-bag score by what resampling fixed votes cannot see.
+
+    Two groups that agree by luck each predict the other, so that luck counts twice. It doubles
+    the variance where the votes are noise, and fades as true skill takes over.
+    """
+    estimate, resampled = replicates[0], replicates[1:]
+    if not (np.isfinite(estimate) and np.isfinite(resampled).any()):
+        return replicates
+    noise = WITHIN_NOISE * np.nanstd(resampled)
+    luck = (noise / (estimate - no_skill)) ** 2 if estimate - no_skill > noise else 1
+    spread = estimate + (replicates - estimate) * np.sqrt(1 + luck)
+    return np.asarray(spread.clip(2 * no_skill - 1, 1))
 
 
 def _bins(probability: Floats) -> Ints:

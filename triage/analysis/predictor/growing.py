@@ -16,7 +16,9 @@ FIRST_TREES, TREES_PER_STEP, MOST_TREES = 100, 50, 400
 MOST_ROW_VISITS = 150_000_000  # Trees times findings. Full leaves need few trees to settle.
 SETTLED = 0.002  # Endless further trees would lower the Brier score by less than this share.
 
-FOREST_BYTES = 85_000_000  # With the encoder, a stored model stays under 100 MB.
+MODEL_BYTES = 100_000_000
+ENCODER_BYTES = 15_000_000  # Kept free for the encoder and the run's summary, or more if need be.
+SUMMARY_BYTES = 100_000
 BYTES_PER_LEAF = 18  # Two nodes.
 
 
@@ -48,7 +50,7 @@ def grow(examples: Examples, recipe: Recipe, settings: TrainSettings) -> Grown:
     # More data affords both finer leaves and fuller ones, so each gets half of the gain.
     leaf = round(recipe.min_samples_leaf * math.sqrt(len(examples) / recipe.rows))
     most = settings.trees or min(MOST_TREES, max(FIRST_TREES, MOST_ROW_VISITS // data.n_rows))
-    leaf = max(leaf, _smallest_leaf_that_fits(data, most))
+    leaf = max(leaf, _smallest_leaf_that_fits(data, most, encoder))
     ensemble = new_ensemble(data, round(recipe.feature_share * data.n_features), leaf, settings)
     ensemble.grow_to(settings.trees or FIRST_TREES)
     while len(ensemble.trees) + TREES_PER_STEP <= most and not _has_settled(ensemble):
@@ -86,9 +88,10 @@ def _has_settled(ensemble: Ensemble) -> bool:
     return bool(error - settled_error(ensemble) <= SETTLED * error)
 
 
-def _smallest_leaf_that_fits(data: TrainingSet, trees: int) -> int:
+def _smallest_leaf_that_fits(data: TrainingSet, trees: int, encoder: Encoder) -> int:
     levels = data.binning.floors
-    room = (FOREST_BYTES - levels.nbytes) / trees - len(levels)  # Each tree orders every level.
+    forest_bytes = MODEL_BYTES - max(ENCODER_BYTES, encoder.nbytes + SUMMARY_BYTES)
+    room = (forest_bytes - levels.nbytes) / trees - len(levels)  # Each tree orders every level.
     if room < 4 * BYTES_PER_LEAF:
         raise TriageError(
             f"{trees:,} trees over this many categories would not fit in a stored model of 100 MB. "

@@ -30,7 +30,10 @@ def doubts(model: Model, summary: PredictorSummary, table: FeatureTable) -> list
         "the model is not clearly better than chance": np.full(
             len(table), not summary.oob.beats_chance
         ),
-        **_strangers(model, table),
+        "the model did worse than chance on held-out findings": np.full(
+            len(table), bool(summary.held_out and summary.held_out.worse_than_chance)
+        ),
+        **strangers(model, table),
         **_gaps(model, summary, table),
     }
     patterns, pattern_of = np.unique(
@@ -40,7 +43,8 @@ def doubts(model: Model, summary: PredictorSummary, table: FeatureTable) -> list
     return [texts[index] for index in pattern_of.tolist()]
 
 
-def _strangers(model: Model, table: FeatureTable) -> dict[str, Bools]:
+def strangers(model: Model, table: FeatureTable) -> dict[str, Bools]:
+    """Each way in which a finding can be unlike the labelled ones, and which findings are."""
     columns = {c.name: c for c in model.encoder.columns if isinstance(c, Category)}
 
     def labels(name: str) -> Ints:

@@ -3,20 +3,24 @@
 from triage.analysis.predictor.results import Evaluation
 from triage.analysis.wording import counted
 from triage.config import TrainSettings
-from triage.stats.arrays import Floats
+from triage.features.learning import Examples
+from triage.findings import UNCATEGORISED
 
 FEW_OF_A_VERDICT = 50
-NO_BETTER = "is no better than each rule's past rate"
+WEAK_AUC = 0.65
 
 
 def judge(
-    oob: Evaluation, held_out: Evaluation | None, y: Floats, settings: TrainSettings
+    oob: Evaluation, held_out: Evaluation | None, examples: Examples, settings: TrainSettings
 ) -> tuple[bool, str]:
-    shortfall = _shortfall(oob, held_out, settings)
+    has_rules = (examples.table.plain["rule"] != UNCATEGORISED).any()
+    baseline, y = f"each {'rule' if has_rules else 'tool'}'s past rate", examples.y
+    shortfall = _shortfall(oob, held_out, baseline, settings)
     if shortfall is None:
+        is_weak = (oob.auc.estimate or 0) < WEAK_AUC
         return True, (
-            "The model tells false positives from real findings better than each rule's past rate "
-            f"does ({_aucs(oob)})."
+            f"The model tells false positives from real findings better than {baseline} does "
+            f"({_aucs(oob)}){', but it is weak: a coin toss scores 0.50' if is_weak else ''}."
         )
     count, verdict = min((int(y.sum()), "false positive"), (int((1 - y).sum()), "real finding"))
     if count < FEW_OF_A_VERDICT:
@@ -25,16 +29,19 @@ def judge(
     return False, f"The model {shortfall}."
 
 
-def _shortfall(oob: Evaluation, held_out: Evaluation | None, settings: TrainSettings) -> str | None:
+def _shortfall(
+    oob: Evaluation, held_out: Evaluation | None, baseline: str, settings: TrainSettings
+) -> str | None:
     """Better means a clear gain out of bag, which the held-out groups bear out."""
+    no_better = f"is no better than {baseline}"
     advice = "trust its scores no more than those rates"
     if not oob.beats_chance:
-        return f"{NO_BETTER}, nor clearly better than chance: its scores are guesses"
+        return f"{no_better}, nor clearly better than chance: its scores are guesses"
     if not _gains(oob, clearly=True):
-        return f"{NO_BETTER}, as far as these labels can show ({_aucs(oob)}): {advice}"
+        return f"{no_better}, as far as these labels can show ({_aucs(oob)}): {advice}"
     # Selection tries many feature sets on the out-of-bag score, which then flatters the winner.
     if held_out and not _gains(held_out, clearly=settings.select_features):
-        return f"{NO_BETTER} on the findings held out to test it ({_aucs(held_out)}): {advice}"
+        return f"{no_better} on the findings held out to test it ({_aucs(held_out)}): {advice}"
     return None
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 from triage.analysis.predictor.inputs import is_open
 from triage.analysis.wording import counted, percent
 from triage.errors import TriageError
+from triage.features.codes import codes_of
 from triage.features.encoder import as_numbers
 from triage.features.learning import holds_numbers
 from triage.features.table import CATEGORIES, NAMED, NUMBERS, TEXTS
@@ -54,15 +55,19 @@ def further_columns(names: Sequence[str]) -> list[str]:
 
 def refuse_giveaways(prepared: pd.DataFrame, names: Sequence[str]) -> None:
     labelled = prepared["y"].notna()
-    y = prepared.loc[labelled, "y"]
+    y, groups = prepared.loc[labelled, "y"], prepared.loc[labelled, "group"]
     for name in names:
         column = prepared[NAMED + name]
-        evidence = _determines_verdict(column[labelled], y) or _filled_in_by_verdict(
+        evidence = _determines_verdict(column[labelled], y, groups) or _filled_in_by_verdict(
             column[labelled], y, column[is_open(prepared)]
         )
         if evidence:
             raise TriageError(
                 f'The column "{name}" all but determines the verdict: {evidence}. {REMEDY}'
+            )
+        if evidence := _comes_with_verdict(column, prepared):
+            raise TriageError(
+                f'The column "{name}" seems to be filled in with the verdict: {evidence}. {REMEDY}'
             )
 
 
@@ -70,13 +75,27 @@ def _words(name: str) -> str:
     return " ".join(re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)).lower()
 
 
-def _determines_verdict(column: pd.Series, y: pd.Series) -> str | None:
-    cells = y.groupby(_in_words(column)).agg(["sum", "size"])
+def _determines_verdict(column: pd.Series, y: pd.Series, groups: pd.Series) -> str | None:
+    each = _in_words(column)
+    is_rare = each.map(each.value_counts()) < MIN_FINDINGS_PER_VALUE
+    pooled = each.mask(is_rare, "filled in with a rare value")
+    for values in (pooled.fillna("empty"), each.fillna("empty")):
+        if _skill(values, y, groups) >= DETERMINES:
+            return _evidence(values, y)
+    return None
+
+
+def _skill(values: pd.Series, y: pd.Series, groups: pd.Series) -> float:
+    """Predicts each verdict from other groups, so a value that one group has proves nothing."""
+    with_value, in_group = y.groupby(values), y.groupby([values, groups])
+    false, size = (with_value.transform(n) - in_group.transform(n) for n in ("sum", "size"))
+    predicted = (false / size).where(size > 0, y.mean())
+    return float(1 - ((y - predicted) ** 2).mean() / y.var(ddof=0))
+
+
+def _evidence(values: pd.Series, y: pd.Series) -> str:
+    cells = y.groupby(values).agg(["sum", "size"])
     false, size = cells["sum"], cells["size"]
-    # Each verdict is predicted from the others with its value, so rare values prove nothing.
-    misses = (false * (size - false) * size / (size - 1) ** 2).where(size > 1, y.var(ddof=0))
-    if 1 - misses.sum() / (len(y) * y.var(ddof=0)) < DETERMINES:
-        return None
     right = np.maximum(false, size - false).sum() / len(y)
     leaning = false / size > y.mean()
     examples = [
@@ -89,7 +108,7 @@ def _determines_verdict(column: pd.Series, y: pd.Series) -> str | None:
 
 
 def _in_words(column: pd.Series) -> pd.Series:
-    """Each value as it is, in a range, or pooled with the other rare ones."""
+    """Each value as it is, or in a range."""
     values = '"' + column.str.slice(0, 60) + '"'
     if holds_numbers(column.astype("category")) and column.nunique() > RANGES:
         numbers = pd.Series(as_numbers(column.astype("category")), index=column.index)
@@ -97,8 +116,21 @@ def _in_words(column: pd.Series) -> pd.Series:
         ends = ranges.agg(["min", "max"])
         names = np.array([f"{low:g} to {high:g}" for low, high in ends.to_numpy()] + [None])
         values = pd.Series(names[ranges.ngroup().fillna(-1).astype(int)], index=column.index)
-    is_rare = values.map(values.value_counts()) < MIN_FINDINGS_PER_VALUE
-    return values.mask(is_rare, "filled in with a rare value").fillna("empty")
+    return values
+
+
+def _comes_with_verdict(column: pd.Series, prepared: pd.DataFrame) -> str | None:
+    """Time to close only hints at the verdict, but no finding has it when its score is needed."""
+    tools = codes_of(prepared["tool"])
+    of_its_tools = np.isin(tools, tools[column.notna().to_numpy()])
+    on_labelled = column[of_its_tools & prepared["y"].notna()]
+    on_open = column[of_its_tools & is_open(prepared)]
+    if len(on_open) < MIN_FINDINGS or on_open.count() or on_labelled.count() < len(on_labelled) / 2:
+        return None
+    return (
+        f"{on_labelled.count():,} labelled findings have it, and none of the {len(on_open):,} open "
+        "ones from the same tools"
+    )
 
 
 def _filled_in_by_verdict(column: pd.Series, y: pd.Series, on_open: pd.Series) -> str | None:

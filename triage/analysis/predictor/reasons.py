@@ -5,18 +5,20 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from triage.analysis.predictor.labels import feature_label
+from triage.analysis.predictor.labels import feature_label, with_points
 from triage.analysis.predictor.model import Model
 from triage.analysis.wording import counted, percent
 from triage.features.encoder import Category, Column, Length, Number
 from triage.features.table import PAIR, FeatureTable
 from triage.features.texts import TokenValues, sum_over_tokens
-from triage.features.tokens import MAX_CHARACTERS, tokenise
+from triage.features.tokens import MAX_CHARACTERS, UNSPACED_RANGES, tokenise
 from triage.stats.arrays import Floats, Ints, divide
 
 MAX_REASONS = 3
 LEAST_SHIFT = 0.01
-WORD = re.compile(r"\b[^\W\d]\w{2,39}\b")
+UNSPACED = "".join(f"{chr(first)}-{chr(last)}" for first, last in UNSPACED_RANGES)
+# Scripts without spaces are quoted in pieces, as a whole clause may run past any word's length.
+WORD = re.compile(rf"[{UNSPACED}]{{2,8}}|\b[^\W\d{UNSPACED}][^\W{UNSPACED}]{{2,39}}\b")
 
 SUBJECTS = {
     "rule": "rule {} was",
@@ -49,7 +51,7 @@ def explain(model: Model, table: FeatureTable, X: Floats, jobs: int | None) -> l
     )
     return [
         [
-            f"{phrase} ({100 * shift:+.0f} {'point' if abs(shift) < 0.015 else 'points'})"
+            with_points(phrase, shift)
             for shift, phrase in sorted(reasons, key=lambda r: -abs(r[0]))[:MAX_REASONS]
         ]
         or [typical]

@@ -30,6 +30,10 @@ class Evaluation(Result):
     def beats_chance(self) -> bool:
         return (self.auc.low or 0) > 0.5
 
+    @property
+    def worse_than_chance(self) -> bool:
+        return self.auc.high is not None and self.auc.high < 0.5
+
 
 class Threshold(Result):
     probability: float  # Findings at or above it would be hidden.
@@ -65,6 +69,8 @@ class PredictorSummary(Result):
     max_features: int
     min_samples_leaf: int
     dropped_features: list[str]
+    labels_note: str | None = None  # When the labelled findings may be unlike the rest.
+    threshold_note: str | None = None  # When findings without a verdict hold the threshold back.
 
 
 class ScoredFinding(Result):

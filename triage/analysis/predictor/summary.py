@@ -16,7 +16,8 @@ from triage.analysis.predictor.growing import Grown, grow
 from triage.analysis.predictor.headline import judge
 from triage.analysis.predictor.results import CurvePoint, FeatureSet, PredictorSummary
 from triage.analysis.predictor.shuffling import Shuffled
-from triage.analysis.predictor.threshold import choose_threshold, tradeoff
+from triage.analysis.predictor.threshold import choose_threshold, explain_caution, tradeoff
+from triage.analysis.predictor.unjudged import Unjudged
 from triage.config import TrainSettings
 from triage.features.codes import codes_of
 from triage.features.learning import Examples
@@ -45,6 +46,7 @@ def predict_out_of_bag(fit: Fit, seed: int) -> Predictions:
         probability=cross_calibrated(votes[scored], y, folds[scored]),
         baseline=cross_fitted_rule_rates(rules, examples.y, folds)[scored],
         overall_rate=float(examples.y.mean()),
+        out_of_bag=True,
     )
 
 
@@ -74,13 +76,21 @@ def summarise(
     shuffled: Shuffled,
     stand_ins: list[list[str]],
     calibration: Calibration,
+    unjudged: Unjudged,
     settings: TrainSettings,
 ) -> PredictorSummary:
     out_of_bag, unseen = predict_out_of_bag(fit, settings.seed), predict_held_out(fit, settings)
     oob = evaluate(out_of_bag, settings)
     held_out = evaluate(unseen, settings) if unseen else None
-    beats_baseline, headline = judge(oob, held_out, fit.examples.y, settings)
-    as_scored = replace(out_of_bag, probability=calibration(out_of_bag.votes))
+    beats_baseline, headline = judge(oob, held_out, fit.examples, settings)
+    threshold, threshold_note = None, None
+    # Selection flatters the out-of-bag score, so its winner must prove itself on unseen groups.
+    if oob.beats_chance and (not settings.select_features or (held_out and held_out.beats_chance)):
+        as_scored = replace(out_of_bag, probability=calibration(out_of_bag.votes))
+        in_step = replace(unjudged, weights=unjudged.weights[np.isfinite(fit.grown.oob)])
+        threshold = choose_threshold(as_scored, unseen, settings.loss_budget, in_step)
+        on_labels_alone = choose_threshold(as_scored, unseen, settings.loss_budget)
+        threshold_note = explain_caution(threshold, on_labels_alone, unjudged)
     bootstrap = GroupBootstrap(fit.examples.groups, settings.resamples, settings.seed)
     ensemble = fit.grown.ensemble
     return PredictorSummary(
@@ -95,7 +105,9 @@ def summarise(
             for names in stand_ins
         ],
         loss_budget=settings.loss_budget,
-        threshold=choose_threshold(as_scored, unseen, settings.loss_budget),
+        threshold=threshold,
+        labels_note=unjudged.warning(),
+        threshold_note=threshold_note,
         tradeoff=tradeoff(out_of_bag),
         error_by_trees=_error_by_trees(fit.grown),
         trees=len(ensemble.trees),

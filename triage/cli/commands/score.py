@@ -12,6 +12,7 @@ from triage.progress import step, warn
 
 if TYPE_CHECKING:
     from triage.analysis.predictor.results import PredictorSummary, ScoredFinding
+    from triage.analysis.predictor.scoring import Ranked
     from triage.findings import Finding
     from triage.ingest import ReadOptions
     from triage.job.project import Project
@@ -79,7 +80,9 @@ def score(
     predictor, scores = scorer.run.predictor, [scored for _, scored in ranked]
     if not predictor.beats_baseline:
         (warn if any(formats.values()) else say)(predictor.headline)
-    hidden = choose(scores, predictor, hide_above, audit) if hide or hide_above else set()
+    if predictor.labels_note:
+        warn(predictor.labels_note)
+    hidden = choose(ranked, predictor, hide_above, audit) if hide or hide_above else set()
     shown = [scored for index, scored in enumerate(scores) if index not in hidden]
     if formats["as_sarif"]:
         from triage.output.sarif import scored_sarif
@@ -116,18 +119,19 @@ def named_by(reading: "ReadOptions") -> dict[str, str]:
 
 
 def choose(
-    scores: list["ScoredFinding"], predictor: "PredictorSummary", above: float | None, audit: float
+    ranked: "Ranked", predictor: "PredictorSummary", above: float | None, audit: float
 ) -> set[int]:
     from triage.analysis.predictor.hiding import choose_hidden
 
     threshold = above or (predictor.threshold and predictor.threshold.probability)
     if not threshold:
-        warn("Nothing is hidden, because no threshold is safe. Label more, or use --hide-above.")
+        remedy = predictor.threshold_note or "Label more, or use --hide-above."
+        warn(f"Nothing is hidden, because no threshold is safe. {remedy}")
         return set()
-    hidden = choose_hidden(scores, threshold, audit)
+    hidden = choose_hidden(ranked, threshold, audit)
     step(
-        f"Hid {len(hidden):,} of {len(scores):,} findings, scored {threshold:g} or more. Kept "
-        f"{sum(scored.audit for scored in scores):,} more such visible as an audit: label them."
+        f"Hid {len(hidden):,} of {len(ranked):,} findings, scored {threshold:g} or more. Kept "
+        f"{sum(scored.audit for _, scored in ranked):,} more such visible as an audit: label them."
     )
     return hidden
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 METRICS = {
     "auc": "AUC",
-    "baseline_auc": "AUC of each rule's past rate",
+    "baseline_auc": "AUC of past rates alone",
     "auc_gain": "Gain in AUC",
     "average_precision": "Average precision",
     "brier_skill": "Brier skill",
@@ -97,10 +97,13 @@ def train(project: "Project", window: "Window", as_json: bool, **settings: Any) 
     if as_json:
         print_json(TrainOutput.of(run))
     else:
-        say(f"{run.predictor.headline}\n")
+        say(" ".join(filter(None, (run.predictor.headline, run.predictor.labels_note))) + "\n")
         print_accuracy(run.predictor)
         print_features(run.predictor)
-        say(f"\n{describe_threshold(run.predictor)}\n\n{describe_run(run)}")
+        say(f"\n{describe_threshold(run.predictor)}")
+        if run.predictor.threshold_note:
+            say(run.predictor.threshold_note)
+        say(f"\n{describe_run(run)}")
 
 
 def print_accuracy(predictor: "PredictorSummary") -> None:
@@ -117,8 +120,11 @@ def print_accuracy(predictor: "PredictorSummary") -> None:
 
 
 def print_features(predictor: "PredictorSummary") -> None:
-    rows = [(feature.name, feature.importance) for feature in predictor.features]
-    rows += [(" + ".join(joint.names), joint.importance) for joint in predictor.feature_sets]
+    from triage.analysis.predictor.labels import feature_label
+
+    rows = [(feature_label(feature.name), feature.importance) for feature in predictor.features]
+    for joint in predictor.feature_sets:
+        rows.append((" + ".join(map(feature_label, joint.names)), joint.importance))
     say()
     print_table(
         ["Feature", "Rise in Brier score when shuffled"],
@@ -127,7 +133,7 @@ def print_features(predictor: "PredictorSummary") -> None:
     if predictor.feature_sets:
         say("Features joined by + stand in for each other, so each matters more than it seems.")
     if predictor.dropped_features:
-        say(f"Dropped by selection: {', '.join(predictor.dropped_features)}.")
+        say(f"Dropped by selection: {', '.join(map(feature_label, predictor.dropped_features))}.")
 
 
 def describe_threshold(predictor: "PredictorSummary") -> str:
