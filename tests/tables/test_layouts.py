@@ -243,3 +243,15 @@ def test_public_data_needs_no_options(triage, shared, name, findings, false_posi
     triage("ingest", shared / "data" / name)
     status = triage.json("status")
     assert (status["findings"], status["verdicts"]["false_positive"]) == (findings, false_positives)
+
+
+@pytest.mark.parametrize(
+    ("message", "encoding"),
+    [("it’s wrong", "cp1252"), ("año", "cp1252"), ("误报", "gb18030"), ("Zoë", "utf-8")],
+)
+def test_one_cell_outside_ascii_in_a_long_table(triage, tmp_path, message, encoding):
+    rows = [f"x{n},naming,The name of helper {n} is unclear" for n in range(400)]
+    rows[137] = f"odd,naming,{message}"
+    (tmp_path / "long.csv").write_bytes("\n".join(["id,rule,message", *rows, ""]).encode(encoding))
+    triage("ingest", "long.csv")
+    assert [f["message"] for f in triage.json("export") if f["id"] == "odd"] == [message]

@@ -76,16 +76,14 @@ class Content:
 
 
 def detect_encoding(sample: bytes) -> str:
-    if len(sample) == ENCODING_SAMPLE and not sample.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
-        sample = sample.rstrip(MAY_CONTINUE)
-    # Findings quote code, emoji and stray symbols, so text is not judged by how tidy it looks or
-    # by its language; and of the encodings that fit, UTF-8 is the one that never fits by chance.
+    if not sample.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        whole = sample.rstrip(MAY_CONTINUE) if len(sample) == ENCODING_SAMPLE else sample
+        # The library judges a few short stretches, which would miss one accent in a long table.
+        sample = b"".join(line for line in whole.splitlines(keepends=True) if not line.isascii())
+    # Findings quote code, emoji and stray symbols, so no text is refused for looking untidy; and
+    # of the encodings that fit, UTF-8 is the one that never fits by chance.
     matches = charset_normalizer.from_bytes(
-        sample,
-        cp_isolation=ENCODINGS,
-        threshold=100,
-        language_threshold=1,
-        preemptive_behaviour=False,
+        sample, cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False
     )
     match = min(matches, key=lambda m: "utf_8" not in m.could_be_from_charset, default=None)
     if match is None:
