@@ -46,7 +46,8 @@ class Category(BaseColumn, frozen=True, tag="category"):
     def positions(self, table: FeatureTable) -> Ints:
         """Each finding's index in `levels`, or -1."""
         values = table.plain[self.name].cat
-        known = pd.Index(self.levels, dtype=object).get_indexer([*values.categories.tolist(), ""])
+        names = pd.Index([*values.categories.tolist(), ""], dtype=object)
+        known = pd.Index(self.levels, dtype=object).get_indexer(names)
         return np.asarray(known[values.codes.to_numpy()], np.int64)
 
     def encode(self, table: FeatureTable) -> Floats:
@@ -131,7 +132,9 @@ class Encoder:
 def as_numbers(column: pd.Series) -> Floats:
     """Floats, with NaN for whatever is missing, infinite or not a number."""
     if isinstance(column.dtype, pd.CategoricalDtype):
-        levels = np.asarray(pd.to_numeric(column.cat.categories, errors="coerce"), float)
+        levels = np.asarray(
+            pd.to_numeric(column.cat.categories.to_series(), errors="coerce"), float
+        )
         values = np.append(levels, np.nan)[column.cat.codes.to_numpy()]
     else:
         values = column.to_numpy(float)

@@ -42,7 +42,8 @@ class Examples:
 
     def folds(self, seed: int) -> Ints:
         """A fold for each finding, with every group in one."""
-        return (np.random.default_rng(seed).permutation(self.groups.max() + 1) % FOLDS)[self.groups]
+        lots = np.random.default_rng(seed).permutation(self.groups.max() + 1)
+        return np.asarray(lots[self.groups] % FOLDS)
 
 
 def learn_encoder(
@@ -50,7 +51,7 @@ def learn_encoder(
 ) -> tuple[Encoder, Floats]:
     """The encoder and the training matrix, in which no text score has seen its own group."""
     table = examples.table
-    columns = [_learn_column(name, examples) for name in table.plain]
+    columns = [_learn_column(name, examples) for name in table.plain.columns]
     # Words in a message are credited only with what the rule does not explain.
     strata = {"message": codes_of(table.plain[PAIR]), "path": np.zeros(len(table), np.int64)}
     folds = examples.folds(seed)
@@ -115,7 +116,7 @@ def _learn_length(table: FeatureTable) -> Length:
         name=LENGTH,
         used=bool((by_rule.max() > by_rule.min()).any()),
         filled=float(lengths.notna().mean()),
-        usual=usual.to_dict(),
+        usual={str(rule): length for rule, length in usual.items()},
         usual_overall=float(lengths.median()) if lengths.count() else 1.0,
     )
 

@@ -35,17 +35,15 @@ def agree_by_wording(
     most_tokens = np.add.reduceat(last - first, bounds[:-1]).max()
     frequencies = messages.frequencies
     most_findings = np.diff(bounds).max()
+    older, word, posted_row = np.empty((3, most_tokens), np.int32)
+    touched, entries = np.zeros((2, most_findings + 1), np.int64)
     _compare_within_scopes(
         bounds,
         (first, last, files[order], tools[order], rules[order]),
         (messages.tokens, frequencies.counts.table(), float(frequencies.n_texts)),
         (np.zeros(STEM_SPACE, np.int32), np.full(STEM_SPACE, -1, np.int32)),
-        (*np.empty((3, most_tokens), np.int32), np.empty(most_tokens, np.float32)),
-        (
-            np.zeros(most_findings),
-            *np.zeros((2, most_findings + 1), np.int64),
-            np.zeros(tools.max() + 1),
-        ),
+        (older, word, posted_row, np.empty(most_tokens, np.float32)),
+        (np.zeros(most_findings), touched, entries, np.zeros(tools.max() + 1)),
         result,
     )
     result[order] = result.copy()
