@@ -251,7 +251,18 @@ def test_public_data_needs_no_options(triage, shared, name, findings, false_posi
 )
 def test_one_cell_outside_ascii_in_a_long_table(triage, tmp_path, message, encoding):
     rows = [f"x{n},naming,The name of helper {n} is unclear" for n in range(400)]
+    message = f"The value is not checked before use: {message}"
     rows[137] = f"odd,naming,{message}"
     (tmp_path / "long.csv").write_bytes("\n".join(["id,rule,message", *rows, ""]).encode(encoding))
     triage("ingest", "long.csv")
     assert [f["message"] for f in triage.json("export") if f["id"] == "odd"] == [message]
+
+
+@pytest.mark.parametrize(("message", "encoding"), [("año", "cp1252"), ("误报", "gb18030")])
+def test_too_little_text_to_tell_the_encoding_is_asked_about(triage, tmp_path, message, encoding):
+    (tmp_path / "short.csv").write_bytes(
+        f"id,rule,message\nodd,naming,{message}\n".encode(encoding)
+    )
+    assert f"--encoding {encoding}" in triage("ingest", "short.csv", exit_code=1).stderr
+    triage("ingest", "short.csv", "--encoding", encoding)
+    assert [finding["message"] for finding in triage.json("export")] == [message]

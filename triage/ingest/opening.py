@@ -91,6 +91,12 @@ def detect_encoding(sample: bytes) -> str:
             "this is not text in UTF-8, UTF-16, Windows-1252 or GB18030. "
             "If it is text, name its encoding with --encoding."
         )
+    as_likely = [
+        m.encoding for m in matches if (m.chaos, m.coherence) == (match.chaos, match.coherence)
+    ]
+    if len(as_likely) > 1 and "utf_8" not in match.could_be_from_charset:
+        options = " or ".join(f"--encoding {name}" for name in sorted(as_likely))
+        raise Refusal(f"too little of it is outside ASCII to tell its encoding. Pass {options}.")
     return match.encoding
 
 
