@@ -51,6 +51,7 @@ def truly_hidden(triage):
 def test_the_budget_holds_when_labels_are_selective(triage, habit):
     ingest(triage, habit(findings(0)))
     assert "without a verdict, which may be real" in triage("train", *QUICK).stdout
+    assert "without a verdict, which may be real" in triage("report", "-o", "-").stdout
     assert truly_hidden(triage)["true_positive"] <= 0.05
 
 
@@ -58,6 +59,7 @@ def test_scores_from_selective_labels_come_with_a_warning(triage):
     ingest(triage, selectively(findings(0)))
     assert "no random sample" in triage.json("train", *QUICK)["labels_note"]
     assert "no random sample" in triage("score", "--limit", 1, "--csv").stderr
+    assert "hold only for what they chose" in triage("report", "-o", "-").stdout
 
 
 def test_a_random_sample_speaks_for_the_findings_without_a_verdict(triage):

@@ -247,7 +247,7 @@ def test_public_data_needs_no_options(triage, shared, name, findings, false_posi
 
 @pytest.mark.parametrize(
     ("message", "encoding"),
-    [("it’s wrong", "cp1252"), ("año", "cp1252"), ("误报", "gb18030"), ("Zoë", "utf-8")],
+    [("it’s wrong", "cp1252"), ("año", "cp1252"), ("空指针未处理", "gb18030"), ("Zoë", "utf-8")],
 )
 def test_one_cell_outside_ascii_in_a_long_table(triage, tmp_path, message, encoding):
     rows = [f"x{n},naming,The name of helper {n} is unclear" for n in range(400)]

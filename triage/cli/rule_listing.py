@@ -2,12 +2,10 @@
 
 import shutil
 import textwrap
-from collections.abc import Callable
 
 from triage.analysis.rules.results import RuleStats, RuleTable
 from triage.analysis.wording import percent, rule_label
-from triage.cli.terminal import print_table, say
-from triage.stats.interval import Interval
+from triage.cli.terminal import print_table, say, with_interval
 from triage.text import printable
 
 EXPLAINED_BY_DEFAULT = 5
@@ -24,9 +22,9 @@ def print_rules(table: RuleTable, *, explain: bool) -> None:
         "labelled": [f"{rule.labelled:,}" for rule in rules],
         "false positives": [_rate(rule) for rule in rules],
         "excess (points)": [
-            _ranged(rule.excess, lambda v: f"{round(100 * v):+}") for rule in rules
+            with_interval(rule.excess, lambda v: f"{round(100 * v):+}", 4) for rule in rules
         ],
-        "importance": [_ranged(rule.importance, "{:z.3f}".format) for rule in rules],
+        "importance": [with_interval(rule.importance, "{:z.3f}".format) for rule in rules],
         "advice": [rule.advice for rule in rules],
         "flags": [" ".join(dict.fromkeys(flag.kind for flag in rule.flags)) for rule in rules],
     }
@@ -40,18 +38,10 @@ def print_rules(table: RuleTable, *, explain: bool) -> None:
         say("\n--explain spells out every rule's advice and flags.")
 
 
-def _ranged(interval: Interval, show: Callable[[float], str]) -> str:
-    if interval.estimate is None:
-        return ""
-    if interval.low is None or interval.high is None:
-        return show(interval.estimate)
-    return f"{show(interval.estimate):>4} ({show(interval.low)} to {show(interval.high)})"
-
-
 def _rate(rule: RuleStats) -> str:
     if rule.addressed_share and rule.addressed_share.estimate is not None:
         return f"unknown; {percent(rule.addressed_share.estimate)} addressed"
-    return _ranged(rule.fp_rate, percent)
+    return with_interval(rule.fp_rate, percent, 4)
 
 
 def _explain(rule: RuleStats) -> None:

@@ -2,7 +2,7 @@
 
 import logging
 import sys
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -13,6 +13,8 @@ from triage.text import printable
 
 if TYPE_CHECKING:
     from rich.status import Status
+
+    from triage.stats.interval import Interval
 
 
 class ProgressHandler(logging.Handler):
@@ -76,6 +78,16 @@ def print_json(document: object) -> None:
     from triage.output.json_text import json_text
 
     print_document(json_text(document))
+
+
+def with_interval(interval: "Interval", show: Callable[[float], str], width: int = 0) -> str:
+    """The estimate, padded to `width`, and its bounds; nothing where there is none."""
+    if interval.estimate is None:
+        return ""
+    estimate = show(interval.estimate).rjust(width)
+    if interval.low is None or interval.high is None:
+        return estimate
+    return f"{estimate} ({show(interval.low)} to {show(interval.high)})"
 
 
 def print_table(

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from triage.cli.options import SHARE, analysis_options, json_option, overridden
-from triage.cli.terminal import print_json, print_table, say
+from triage.cli.terminal import print_json, print_table, say, with_interval
 
 if TYPE_CHECKING:
     from triage.analysis.predictor.results import PredictorSummary
@@ -111,7 +111,7 @@ def print_accuracy(predictor: "PredictorSummary") -> None:
     if predictor.held_out:
         tests[f"Held out: {predictor.held_out_by}"] = predictor.held_out
     rows = [
-        [label, *(with_interval(getattr(test, name), ".3f") for test in tests.values())]
+        [label, *(in_figures(getattr(test, name), ".3f") for test in tests.values())]
         for name, label in METRICS.items()
     ]
     print_table(["With 95% intervals", *tests], rows)
@@ -128,7 +128,7 @@ def print_features(predictor: "PredictorSummary") -> None:
     say()
     print_table(
         ["Feature", "Rise in Brier score when shuffled"],
-        [(name, with_interval(importance, ".4f")) for name, importance in rows],
+        [(name, in_figures(importance, ".4f")) for name, importance in rows],
     )
     if predictor.feature_sets:
         say("Features joined by + stand in for each other, so each matters more than it seems.")
@@ -142,8 +142,8 @@ def describe_threshold(predictor: "PredictorSummary") -> str:
         return f"No threshold is safe: none is sure to lose {budget} and to do better than chance."
     return (
         f"To lose {budget}, hide those scored {threshold.probability:g} or more. That removes "
-        f"{with_interval(threshold.false_positives_removed, '.1%')} of false positives and loses "
-        f"{with_interval(threshold.real_findings_lost, '.1%')} of real findings."
+        f"{in_figures(threshold.false_positives_removed, '.1%')} of false positives and loses "
+        f"{in_figures(threshold.real_findings_lost, '.1%')} of real findings."
     )
 
 
@@ -156,9 +156,5 @@ def describe_run(run: "RunSummary") -> str:
     )
 
 
-def with_interval(interval: "Interval", style: str) -> str:
-    if interval.estimate is None:
-        return "unknown"
-    if interval.low is None or interval.high is None:
-        return f"{interval.estimate:z{style}}"
-    return f"{interval.estimate:z{style}} ({interval.low:z{style}} to {interval.high:z{style}})"
+def in_figures(interval: "Interval", style: str) -> str:
+    return with_interval(interval, lambda value: f"{value:z{style}}") or "unknown"
