@@ -37,10 +37,7 @@ def test_the_planted_rules_of_the_demo_are_read_rightly(triage, tmp_path):
 def test_a_pair_says_what_each_finds_alone():
     findings, settings = generate(demo_scenario()), AnalysisSettings()
     (pair,) = rule_table(prepare(findings, settings), settings, "tool_rule", None).pairs
-    assert (
-        f"dropping linter/unchecked-result would lose {pair.only_first.true_positives} "
-        in pair.text
-    )
+    assert "What linter/unchecked-result adds is mostly real" in pair.text
     spots = findings[["repo", "pr", "path", "line"]].apply(tuple, axis=1)
     for own, other, only in [
         (pair.first, pair.second, pair.only_first),

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pandas as pd
 
 from tests.rules.teams import REAL, by_rule, flags
@@ -7,6 +9,8 @@ def test_creddata_has_its_known_pair_and_small_samples(triage, shared):
     triage("ingest", shared / "data/creddata.csv.gz")
     rules = by_rule(triage)
     assert "AWS Client ID also fires on 99%" in flags(rules["AWS Multi"])["correlated"]
+    triage("report", "-o", "report.html")
+    assert "dropping AWS Multi would lose 0 real findings" in Path("report.html").read_text("utf-8")
     rare = [row for row in rules.values() if row["labelled"] < 30]
     assert len(rare) == 28
     assert all("small_sample" in flags(row) and row["advice"] == "label_more" for row in rare)
@@ -38,4 +42,5 @@ def test_martian_with_only_its_real_findings_labelled_keeps_nothing(triage, shar
     triage("ingest", "selective.csv")
     rules = triage.json("rules")
     assert len(rules) == 12
+    assert not any("may well be fine" in row["advice_text"] for row in rules)
     assert all(row["advice"] == "label_more" and "weak_labels" in flags(row) for row in rules)

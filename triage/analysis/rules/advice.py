@@ -155,7 +155,7 @@ def _labels_needed(tallies: Tallies, tolerance: Floats) -> Ints:
     more = np.maximum(wanted - have, labels_to_leave_small(tallies))
     # Selective labels count for nothing towards a random sample, but labelling the rest ends it.
     rest = np.maximum(tallies.findings - tallies.verdicts, labels_to_leave_small(tallies))
-    return np.where(selective, np.minimum(wanted, rest), more).clip(1).astype(np.int64)
+    return np.asarray(np.where(selective, np.minimum(wanted, rest), more).clip(1), dtype=np.int64)
 
 
 def labels_to_leave_small(tallies: Tallies) -> Ints:

@@ -182,8 +182,13 @@ def _which_to_keep(
     alone = only[0]
     judged = alone.true_positives + alone.false_positives >= ENOUGH_VERDICTS * alone.findings
     if on == "lines" and covered >= MOSTLY_COVERED and judged:
-        lost = counted(alone.true_positives, "real finding")
-        facts.append(f"As long as {names[1]} stays on, dropping {names[0]} would lose {lost}.")
+        if alone.true_positives > alone.false_positives:
+            facts.append(
+                f"What {names[0]} adds is mostly real, so the overlap is no reason to drop it."
+            )
+        else:
+            lost = counted(alone.true_positives, "real finding")
+            facts.append(f"As long as {names[1]} stays on, dropping {names[0]} would lose {lost}.")
     return " ".join(facts)
 
 

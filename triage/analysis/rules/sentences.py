@@ -107,7 +107,7 @@ class Sentences:
         outlook = "it could go either way"
         if suspicion >= 0.7:
             outlook = "it may well be noisy"
-        elif suspicion <= 0.3:
+        elif suspicion <= 0.3 and not self.judged.weak[rule]:
             outlook = "it may well be fine"
         seen = f"{tallies.false_positives[rule]:,} of {tallies.labelled[rule]:,}"
         return f"With {seen} labelled wrong so far, {outlook}."
