@@ -59,10 +59,12 @@ def test_effects_stand_when_the_labelled_findings_are_the_same(trained, options)
 
 
 def test_new_labels_refresh_rates_and_date_the_effects(trained):
-    before = by_rule(trained)["noisy"]
-    ingest(trained, rows("noisy", real=60, repo="o/r0"))
-    after = by_rule(trained)["noisy"]
-    assert (after["fp_rate"]["estimate"], after["excess"]) == (0.5, before["excess"])
+    before = by_rule(trained)
+    ingest(trained, rows("noisy", real=56, repo="o/r0") + rows("good", real=4, repo="o/r0"))
+    after = by_rule(trained)
+    assert after["good"]["fp_rate"]["estimate"] == pytest.approx(20 / 104)
+    assert after["good"]["excess"] == before["good"]["excess"] != UNKNOWN
+    assert after["noisy"]["excess"] == after["noisy"]["importance"] == UNKNOWN
     assert (
         "200 labels. The labels have changed since, and now number 260" in trained("rules").stderr
     )

@@ -65,7 +65,8 @@ def _applicable_effects(
     return effects, (
         f"Importance and excess date from {day}, when the model learned from "
         f"{counted(run.labelled, 'label')}. The labels have changed since, and now number "
-        f"{findings['y'].count():,}. Run `triage train` to bring them up to date."
+        f"{findings['y'].count():,}. They are left out for rules whose rate has moved far. "
+        "Run `triage train` to bring them up to date."
     )
 
 

@@ -68,11 +68,13 @@ class _Estimator:
         importance, direction = self._importance(rules, weights, rate.groups, pooling)
         features = self._features(rules, weights, t_quantile(rate.groups - 1))
         excess = self._excess(rules, weights)
+        rates = rate.intervals()
         excess_intervals = intervals(excess.estimate, excess.low, excess.high)
         expected = np.clip(rate.estimate - excess.estimate, 0, 1)
         return [
             RuleEffect(
                 name=name,
+                fp_rate=rates[rule],
                 importance=importance[rule],
                 direction=direction[rule],
                 excess=excess_intervals[rule],

@@ -151,6 +151,7 @@ class RuleEffect(Result):
     """The numbers of one rule that need a forest."""
 
     name: RuleName
+    fp_rate: Interval = Interval()  # At the time.
     importance: Interval
     direction: Literal["noisier", "more_reliable"] | None
     excess: Interval

@@ -103,11 +103,12 @@ class _Tabulator:
     def _statistics(self, rules: Rules, effects: list[RuleEffect | None]) -> list[RuleStats]:
         evidence, measured = self.evidence, self._measure(rules)
         tallies, locations = measured.tallies, measured.locations
+        rate, dismissed = tallies.rate.intervals(), tallies.dismissed.intervals()
+        effects = list(map(_unless_outdated, effects, rate))
         context = compare_with_context(evidence, tallies, locations, effects)
         tolerance = tolerances(evidence, rules, self.settings)
         decisions = decide(evidence, rules, tallies, locations, tolerance)
         sentences = Sentences(tallies, decisions, context)
-        rate, dismissed = tallies.rate.intervals(), tallies.dismissed.intervals()
         addressed = tallies.addressed_share.intervals()
         judged = tallies.judged
         judged_rate = intervals(
@@ -153,6 +154,14 @@ class _Tabulator:
             )
 
         return [row(rule, effect) for rule, effect in enumerate(effects)]
+
+
+def _unless_outdated(effect: RuleEffect | None, rate: Interval) -> RuleEffect | None:
+    """Once a rule's rate has left the interval it had in training, the effect contradicts it."""
+    if effect is None or rate.estimate is None:
+        return None
+    then = effect.fp_rate
+    return effect if (then.low or 0) <= rate.estimate <= (then.high or 1) else None
 
 
 def _urgency(row: RuleStats) -> tuple[int, float, int]:
