@@ -151,7 +151,7 @@ class RuleEffect(Result):
     """The numbers of one rule that need a forest."""
 
     name: RuleName
-    fp_rate: Interval = Interval()  # At the time.
+    fp_rate: Interval  # At the time of training.
     importance: Interval
     direction: Literal["noisier", "more_reliable"] | None
     excess: Interval
