@@ -151,13 +151,13 @@ class RuleEffect(Result):
     """The numbers of one rule that need a forest."""
 
     name: RuleName
-    fp_rate: Interval  # At the time of training.
     importance: Interval
     direction: Literal["noisier", "more_reliable"] | None
     excess: Interval
     excess_p_value: float | None
     expected_rate: float | None
     features: list[FeatureImportance]
+    fp_rate: Interval = Interval()  # At the time of training.
 
 
 class Effects(Result):
