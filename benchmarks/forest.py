@@ -22,10 +22,8 @@ from sklearn.metrics import roc_auc_score
 OURS = "triage"
 WORKS = {FIT: "Fit", OOB: "Fit + OOB", IMPORTANCE: "Fit + OOB importance"}
 SCALING_TREES = 200
-SMALL, SMALL_SAMPLES = (
-    20_000,
-    3,
-)  # One small sample's AUC can be 0.02 off, so take the mean of some.
+SMALL = 20_000
+SMALL_SAMPLES = 3  # One small sample's AUC can be 0.02 off, so take the mean of some.
 
 
 class Timing(NamedTuple):

@@ -35,7 +35,7 @@ class Job(NamedTuple):
 def fastest(train):
     """Repeat work that is quick enough to be noisy. forest_ranger.R follows the same rule."""
     seconds = []
-    while len(seconds) < 5 and sum(seconds) < 0.3:
+    while len(seconds) < 5 and sum(seconds) < 0.7:
         started = time.perf_counter()
         model = train()
         seconds.append(time.perf_counter() - started)

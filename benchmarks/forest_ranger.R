@@ -21,7 +21,7 @@ settings <- list(
 if ("min.bucket" %in% names(formals(ranger))) settings$min.bucket <- leaf
 
 seconds <- c()
-while (length(seconds) < 5 && sum(seconds) < 0.3) {
+while (length(seconds) < 5 && sum(seconds) < 0.7) {
   started <- Sys.time()
   forest <- do.call(ranger, settings)
   seconds <- c(seconds, as.numeric(Sys.time() - started, units = "secs"))

@@ -49,7 +49,7 @@ class Ensemble:
         checked_count("n_estimators", n_trees, max(1, len(self._members)), MAX_TREES)
         new_grower = partial(Grower, self.data, self.limits, route_oob=self.oob_score)
         seeds = tree_seeds(self.seed, n_trees)[len(self._members) :]
-        grown_trees = map_in_order(new_grower, seeds, self.n_threads)
+        grown_trees = map_in_order(new_grower, seeds, self.n_threads, self.data.n_rows)
         for own_seeds, grown in zip(seeds, grown_trees, strict=True):
             leaves = None
             if self.oob_score:

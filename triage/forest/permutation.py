@@ -78,7 +78,8 @@ def permute(
         shufflers.append(shuffler)
         return shuffler
 
-    rises = [rise for rise in map_in_order(new_shuffler, members, n_threads) if rise is not None]
+    each_tree = map_in_order(new_shuffler, members, n_threads, len(test.labels))
+    rises = [rise for rise in each_tree if rise is not None]
     changes = shufflers.pop().changes
     while shufflers:
         changes += shufflers.pop().changes

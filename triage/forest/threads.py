@@ -2,13 +2,15 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from numbers import Integral
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_ROWS_PER_TASK = 2**17
 
 
 def count_threads(n_jobs: int | None) -> int:
@@ -24,7 +26,10 @@ def count_threads(n_jobs: int | None) -> int:
 
 
 def map_in_order(
-    new_worker: Callable[[], Callable[[Item], Result]], items: Iterable[Item], n_threads: int
+    new_worker: Callable[[], Callable[[Item], Result]],
+    items: Sequence[Item],
+    n_threads: int,
+    rows_each: int = _ROWS_PER_TASK,
 ) -> Iterator[Result]:
     """Each item's result, in order. Every thread makes one worker, which may keep buffers."""
     if n_threads == 1:
@@ -32,15 +37,17 @@ def map_in_order(
         return
 
     local = threading.local()
+    # Handing over a result takes the GIL from the workers, so small items travel together.
+    size = max(1, min(_ROWS_PER_TASK // max(1, rows_each), len(items) // (2 * n_threads)))
 
-    def work(item: Item) -> Result:
+    def work(first: int) -> list[Result]:
         if not hasattr(local, "worker"):
             local.worker = new_worker()
-        result: Result = local.worker(item)
-        return result
+        return [local.worker(item) for item in items[first : first + size]]
 
     pool = ThreadPoolExecutor(n_threads)
     try:
-        yield from pool.map(work, items)
+        for results in pool.map(work, range(0, len(items), size)):
+            yield from results
     finally:
-        pool.shutdown(cancel_futures=True)  # Ctrl-C waits for one tree, not for the forest.
+        pool.shutdown(cancel_futures=True)  # Ctrl-C waits for one task, not for the forest.
