@@ -30,6 +30,11 @@ def overridden(section: S, **options: object) -> S:
     return msgspec.structs.replace(section, **given)
 
 
+def refuse_database_as_output(output: Path, project: "Project") -> None:
+    if output.exists() and project.db.exists() and output.samefile(project.db):
+        raise click.UsageError(f"{output} is the database itself. Name another file.")
+
+
 def project_options(command: Command) -> Command:
     """Add `--db` and `--config`; the command receives `project: Project`."""
 

@@ -26,7 +26,7 @@ def print_rules(table: RuleTable, *, explain: bool) -> None:
         ],
         "importance": [with_interval(rule.importance, "{:z.3f}".format) for rule in rules],
         "advice": [rule.advice for rule in rules],
-        "flags": [" ".join(dict.fromkeys(flag.kind for flag in rule.flags)) for rule in rules],
+        "flags": [" ".join(rule.flag_kinds) for rule in rules],
     }
     filled = {name: cells for name, cells in columns.items() if any(cells)}
     print_table(list(filled), zip(*filled.values(), strict=True), numeric=["findings", "labelled"])

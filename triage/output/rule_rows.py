@@ -30,7 +30,7 @@ def _row(rule: RuleStats) -> list[Cell]:
         *(getattr(rule, name) for name in VERDICTS),
         rule.price.false_positives_removed if rule.price else None,
         rule.price.real_findings_lost if rule.price else None,
-        " ".join(dict.fromkeys(flag.kind for flag in rule.flags)),
+        " ".join(rule.flag_kinds),
         rule.advice_text,
         " ".join(flag.text for flag in rule.flags),
     ]

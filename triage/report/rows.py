@@ -113,7 +113,7 @@ def row_view(
     importance_tone = tone(
         matters and rule.direction == "noisier", matters and rule.direction == "more_reliable"
     )
-    flags = list[str](dict.fromkeys(flag.kind for flag in rule.flags))
+    flags = list[str](rule.flag_kinds)
     estimates = (rule.fp_rate.estimate, rule.excess.estimate, rule.importance.estimate)
     return Row(
         stats=rule,

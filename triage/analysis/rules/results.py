@@ -103,6 +103,11 @@ class RuleStats(Result):
     trend: list[PeriodRate]
     change: RateChange | None
 
+    @property
+    def flag_kinds(self) -> list[FlagKind]:
+        """Each kind once, in order: a rule can be correlated with several others."""
+        return list(dict.fromkeys(flag.kind for flag in self.flags))
+
 
 class Remainder(Result):
     """What one rule of a correlated pair finds that the other does not."""

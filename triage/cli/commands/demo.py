@@ -49,7 +49,7 @@ def demo(findings: int, seed: int, db: Path) -> None:
     print_table(
         ["Rule", "Planted as", "Advice", "Flags"],
         [
-            [rule.rule, truth, rule.advice, " ".join(dict.fromkeys(f.kind for f in rule.flags))]
+            [rule.rule, truth, rule.advice, " ".join(rule.flag_kinds)]
             for name, truth in PLANTED.items()
             if (rule := found.get(name))
         ],

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from triage.cli.options import json_option, project_options
+from triage.cli.options import json_option, project_options, refuse_database_as_output
 from triage.cli.terminal import print_document
 
 if TYPE_CHECKING:
@@ -38,8 +38,8 @@ def export(project: "Project", as_json: bool, as_csv: bool, output: Path | None)
 
     if as_json and as_csv:
         raise click.UsageError("Choose one of --json and --csv.")
-    if output and output.exists() and project.db.exists() and output.samefile(project.db):
-        raise click.UsageError(f"{output} is the database itself. Name another file.")
+    if output:
+        refuse_database_as_output(output, project)
     form = ".json" if as_json else ".csv" if as_csv else output.suffix.lower() if output else ""
 
     # A slow reader of the output, such as a pager, must not keep writers out of the database.

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from triage.cli.options import analysis_options
+from triage.cli.options import analysis_options, refuse_database_as_output
 from triage.cli.terminal import print_document, say
 
 if TYPE_CHECKING:
@@ -36,8 +36,7 @@ def report(project: "Project", window: "Window", output: Path) -> None:
     from triage.report import render
     from triage.store import open_store
 
-    if output.exists() and project.db.exists() and output.samefile(project.db):
-        raise click.UsageError(f"{output} is the database. Name another file for the report.")
+    refuse_database_as_output(output, project)
     with open_store(project.db) as store:
         snapshot = take_snapshot(store, window, project.config)
         page = render(snapshot)
